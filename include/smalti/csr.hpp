@@ -1,0 +1,45 @@
+// A non-owning view of a sparse matrix in compressed sparse row form.
+#pragma once
+
+#include <smalti/scalar.hpp>
+
+namespace smalti {
+
+/// Whether offsets and column indices count from 0 or from 1.
+enum class IndexBase { zero = 0, one = 1 };
+
+/// The arrays of a CSR matrix as the caller holds them. Rows may be unsorted or empty, and duplicates add.
+/// Made by `csr`.
+template <class T>
+class CsrView {
+ public:
+  using element_type = const T;
+
+  explicit CsrView(const detail::Csr& descriptor) : descriptor_(descriptor) {}
+
+  Index rows() const { return descriptor_.rows; }
+  Index cols() const { return descriptor_.cols; }
+  Index entries() const { return descriptor_.entries; }
+  const T* values() const { return static_cast<const T*>(descriptor_.values); }
+
+  /// For smalti's own use.
+  const detail::Csr& descriptor() const { return descriptor_; }
+
+ private:
+  detail::Csr descriptor_;
+};
+
+/// Views `rows + 1` offsets, and `entries` column indices and values, in memory that the device can reach.
+/// Offsets and indices are 32- or 64-bit integers, signed or unsigned.
+template <class T, class Offset, class Column>
+CsrView<T> csr(Index rows, Index cols, Index entries, const Offset* offsets, const Column* columns,
+               const T* values, IndexBase base = IndexBase::zero) {
+  static_assert(std::is_integral_v<Offset> && (sizeof(Offset) == 4 || sizeof(Offset) == 8) &&
+                    std::is_integral_v<Column> && (sizeof(Column) == 4 || sizeof(Column) == 8),
+                "offsets and column indices are 32- or 64-bit integers");
+  return CsrView<T>({rows, cols, entries, static_cast<Index>(base),
+                     detail::Integers{offsets, sizeof(Offset) == 8},
+                     detail::Integers{columns, sizeof(Column) == 8}, values});
+}
+
+}  // namespace smalti

@@ -1,0 +1,58 @@
+// Arguments with their types erased: what every interface hands to the library, and the library to a
+// kernel. Free of standard includes, so that NVRTC can read it.
+#pragma once
+
+namespace smalti {
+
+/// Every extent, stride and count: a signed 64-bit integer.
+using Index = decltype(static_cast<char*>(nullptr) - static_cast<char*>(nullptr));
+static_assert(sizeof(Index) == 8, "smalti needs a 64-bit platform");
+
+/// Complex types are named after their parts: c32 is a pair of floats.
+enum class ScalarType { f16, f32, f64, c32, c64 };
+
+namespace detail {
+
+/// `count` matrices of one shape. A lone matrix has a count of 1, and a vector is its single column.
+/// Strides count elements.
+struct Dense {
+  const void* data = nullptr;  ///< Element (0, 0) of item 0, or an array of such pointers if `indirect`.
+  Index count = 1;
+  Index rows = 0;
+  Index cols = 0;
+  Index item_stride = 0;
+  Index row_stride = 0;
+  Index col_stride = 0;
+  bool indirect = false;
+  bool conjugate = false;
+};
+
+/// Alpha or beta: a number, or values in the device's memory.
+struct Factor {
+  double real = 0;
+  double imag = 0;
+  const void* values = nullptr;
+  Index stride = 0;
+  Index count = 0;
+  bool in_memory = false;
+  bool per_item = false;
+};
+
+/// An array of 32- or 64-bit integers. Valid entries are never negative, so the sign plays no part.
+struct Integers {
+  const void* data = nullptr;
+  bool wide = false;
+};
+
+struct Csr {
+  Index rows = 0;
+  Index cols = 0;
+  Index entries = 0;
+  Index base = 0;
+  Integers offsets;
+  Integers columns;
+  const void* values = nullptr;
+};
+
+}  // namespace detail
+}  // namespace smalti

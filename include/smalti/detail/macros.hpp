@@ -1,0 +1,15 @@
+// Annotations shared by every header. Free of includes, so that NVRTC can read it.
+#pragma once
+
+/// Marks a function that kernels may call on any back end.
+#if defined(__CUDACC__)
+#define SMALTI_FUNCTION __host__ __device__
+#else
+#define SMALTI_FUNCTION
+#endif
+
+#if defined(__CUDACC_RTC__)
+#define SMALTI_API
+#else
+#define SMALTI_API __attribute__((visibility("default")))
+#endif

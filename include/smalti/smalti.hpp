@@ -1,0 +1,10 @@
+// All of smalti's C++ interface.
+#pragma once
+
+#include <smalti/container.hpp>
+#include <smalti/device_csr.hpp>
+#include <smalti/gemm.hpp>
+#include <smalti/matrix_market.hpp>
+#include <smalti/queue.hpp>
+#include <smalti/spmm.hpp>
+#include <smalti/triangular.hpp>

@@ -1,0 +1,88 @@
+# smalti_objects is the whole library with its internals visible, for the tests of those internals.
+add_library(smalti_objects OBJECT
+  cpu/backend.cpp
+  cpu/gemm.cpp
+  cpu/gemm_tiles.cpp
+  cpu/solve_schedule.cpp
+  cpu/spmm.cpp
+  cpu/triangular.cpp
+  io/convert.cpp
+  io/line_reader.cpp
+  io/read_matrix_market.cpp
+  io/write_matrix_market.cpp
+  ops/checks.cpp
+  ops/gemm.cpp
+  ops/mirror.cpp
+  ops/overlap.cpp
+  ops/queue.cpp
+  ops/spmm.cpp
+  ops/triangle_pattern.cpp
+  ops/triangular.cpp
+  support/replacement_file.cpp)
+smalti_configure(smalti_objects)
+set_target_properties(smalti_objects PROPERTIES POSITION_INDEPENDENT_CODE ON
+  CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+target_include_directories(smalti_objects PUBLIC "${PROJECT_SOURCE_DIR}/include" .)
+target_compile_definitions(smalti_objects PRIVATE SMALTI_VERSION="${PROJECT_VERSION}")
+target_compile_options(smalti_objects PRIVATE
+  "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=fast>" "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false>")
+# Vectorising along a sparse row costs gathers, and would round differently for contiguous vectors.
+set_source_files_properties(cpu/spmm.cpp cpu/triangular.cpp PROPERTIES COMPILE_OPTIONS "-fno-tree-vectorize;-ftree-slp-vectorize")
+target_link_libraries(smalti_objects PUBLIC OpenMP::OpenMP_CXX hwy::hwy ZLIB::ZLIB ${CMAKE_DL_LIBS})
+
+if(SMALTI_HAS_CUDA)
+  # The headers that NVRTC compiles at run time travel inside the library.
+  set(embedded
+    include/smalti/detail/descriptors.hpp
+    include/smalti/detail/macros.hpp
+    include/smalti/half.hpp
+    src/backend/arithmetic.hpp
+    src/backend/problems.hpp
+    src/cuda/kernels/gemm.cuh
+    src/cuda/kernels/gemm_form.hpp
+    src/cuda/kernels/staging.cuh
+    src/cuda/kernels/tiles.cuh
+    src/cuda/limits.hpp)
+  list(TRANSFORM embedded PREPEND "${PROJECT_SOURCE_DIR}/" OUTPUT_VARIABLE embedded_paths)
+  add_custom_command(OUTPUT embedded_sources.cpp
+    COMMAND "${CMAKE_COMMAND}" "-DROOT=${PROJECT_SOURCE_DIR}" "-DFILES=${embedded}" -DOUTPUT=embedded_sources.cpp
+            -P "${PROJECT_SOURCE_DIR}/cmake/EmbedSources.cmake"
+    DEPENDS ${embedded_paths} "${PROJECT_SOURCE_DIR}/cmake/EmbedSources.cmake" VERBATIM)
+  target_sources(smalti_objects PRIVATE
+    embedded_sources.cpp
+    cuda/backend.cpp
+    cuda/driver.cpp
+    cuda/gemm.cu
+    cuda/gemm_cost.cpp
+    cuda/gemm_form.cpp
+    cuda/gemm_selection.cpp
+    cuda/jit/compiler.cpp
+    cuda/jit/disk_cache.cpp
+    cuda/jit/kernel_store.cpp
+    cuda/jit/policy.cpp
+    cuda/slices.cpp
+    cuda/spmm.cu
+    cuda/spmm_selection.cpp
+    cuda/stream.cpp
+    cuda/triangular.cu)
+  # With the runtime linked in and the rest opened on demand, the library loads where there is no CUDA.
+  target_link_libraries(smalti_objects PUBLIC CUDA::cudart_static)
+else()
+  target_sources(smalti_objects PRIVATE cuda/absent.cpp)
+endif()
+
+add_library(smalti SHARED)
+add_library(smalti::smalti ALIAS smalti)
+smalti_configure(smalti)
+target_link_libraries(smalti PRIVATE smalti_objects)
+target_link_options(smalti PRIVATE "LINKER:--exclude-libs,ALL")
+target_compile_features(smalti INTERFACE cxx_std_17)
+target_include_directories(smalti INTERFACE
+  "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>" "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+set_target_properties(smalti PROPERTIES VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+if(SMALTI_HAS_CUDA)
+  # Where to look for NVRTC when the loader's own path lacks it.
+  set_property(TARGET smalti APPEND PROPERTY BUILD_RPATH "${CUDAToolkit_LIBRARY_DIR}")
+  set_property(TARGET smalti APPEND PROPERTY INSTALL_RPATH "${CUDAToolkit_LIBRARY_DIR}")
+endif()

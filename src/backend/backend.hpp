@@ -1,0 +1,63 @@
+// The seam between the checked operations and a device.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+#include <smalti/queue.hpp>
+
+#include "backend/problems.hpp"
+#include "backend/triangular_plan.hpp"
+
+namespace smalti::detail {
+
+/// Memory that frees itself, once the work that is queued on it has finished.
+using Memory = std::shared_ptr<void>;
+
+/// A movable point in the order of a device's queues.
+class Marker {
+ public:
+  virtual ~Marker() = default;
+  /// Moves the point to the end of the work queued on `queue`.
+  virtual void place(Backend& queue) = 0;
+  virtual bool done() const = 0;
+  /// Blocks until the point is reached, and throws what the device found before it.
+  virtual void wait() const = 0;
+};
+
+/// One queue of one device. Operations arrive checked, with their trivial cases settled.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  virtual const DeviceInfo& device() const = 0;
+  virtual void* native_stream() const = 0;
+
+  virtual void wait() = 0;
+  virtual std::unique_ptr<Marker> make_marker() = 0;
+  /// Holds later work back until a marker, which may be another back end's.
+  virtual void wait_for(const Marker& marker) = 0;
+  /// Whether work is being captured for later and not run.
+  virtual bool capturing() const = 0;
+
+  /// Zeroed memory on the device, ready for any queue. Throws OutOfMemory.
+  virtual Memory allocate(std::size_t bytes) = 0;
+  /// Zeroed host memory that the device copies to and from at full speed.
+  virtual Memory allocate_host(std::size_t bytes) = 0;
+  /// Whether the device's memory is the host's own.
+  virtual bool shares_host_memory() const = 0;
+  /// Whether kernels may use this address.
+  virtual bool reaches(const void* address) const = 0;
+  virtual void copy(const void* from, std::size_t bytes, void* to) = 0;
+
+  virtual void gemm(const GemmProblem& problem) = 0;
+  virtual void spmm(const SpmmProblem& problem) = 0;
+  virtual std::unique_ptr<TriangularPlan> plan_triangular(ScalarType type,
+                                                          const TrianglePattern& pattern) = 0;
+};
+
+inline bool same_device(const DeviceInfo& a, const DeviceInfo& b) {
+  return a.kind == b.kind && a.ordinal == b.ordinal;
+}
+
+}  // namespace smalti::detail

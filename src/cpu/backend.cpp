@@ -1,0 +1,106 @@
+// The CPU queue. Every call finishes before it returns, so there is nothing to order.
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <cstring>
+#include <fstream>
+
+#include "cpu/entry.hpp"
+#include "cpu/operations.hpp"
+#include "support/message.hpp"
+
+namespace smalti::detail::cpu {
+namespace {
+
+constexpr int most_threads = 4096;  // OpenMP ends the process if it cannot start a thread
+
+std::string processor_name() {
+  std::ifstream file("/proc/cpuinfo");
+  for (std::string line; std::getline(file, line);) {
+    const std::size_t colon = line.find(": ");
+    if (line.starts_with("model name") && colon != std::string::npos) return line.substr(colon + 2);
+  }
+  return "CPU";
+}
+
+DeviceInfo describe(int threads) {
+  static const std::string name = processor_name();
+  const auto memory = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+  return {DeviceKind::cpu, 0, name, instruction_set(), threads, memory};
+}
+
+class ReachedMarker final : public Marker {
+  void place(Backend& /*queue*/) override {}
+  bool done() const override { return true; }
+  void wait() const override {}
+};
+
+class CpuBackend final : public Backend {
+ public:
+  CpuBackend(int threads, ForeignTest is_foreign)
+      : device_(describe(threads)), threads_(threads), is_foreign_(is_foreign) {}
+  Threads& threads() { return threads_; }
+
+  const DeviceInfo& device() const override { return device_; }
+  void* native_stream() const override { return nullptr; }
+
+  void wait() override {}
+  std::unique_ptr<Marker> make_marker() override { return std::make_unique<ReachedMarker>(); }
+  void wait_for(const Marker& marker) override { marker.wait(); }
+  bool capturing() const override { return false; }
+
+  Memory allocate(std::size_t bytes) override { return allocate_aligned(bytes); }
+  Memory allocate_host(std::size_t bytes) override { return allocate_aligned(bytes); }
+  bool shares_host_memory() const override { return true; }
+  bool reaches(const void* address) const override { return !is_foreign_(address); }
+  void copy(const void* from, std::size_t bytes, void* to) override {
+    const auto count = static_cast<Index>(bytes);
+    Threads::run(threads_.worth(static_cast<double>(bytes) / 32), [&](Share share) {
+      const Index first = share.begin(count);
+      std::memcpy(static_cast<char*>(to) + first, static_cast<const char*>(from) + first,
+                  share.end(count) - first);
+    });
+  }
+
+  void gemm(const GemmProblem& problem) override { cpu::gemm(threads_, problem); }
+  void spmm(const SpmmProblem& problem) override { cpu::spmm(threads_, problem); }
+  std::unique_ptr<TriangularPlan> plan_triangular(ScalarType type, const TrianglePattern& pattern) override {
+    return cpu::plan_triangular(threads_, type, pattern);
+  }
+
+ private:
+  DeviceInfo device_;
+  Threads threads_;
+  ForeignTest is_foreign_;
+};
+
+}  // namespace
+
+Memory allocate_aligned(std::size_t bytes) {
+  if (bytes == 0) return nullptr;
+  // Large arrays come as untouched pages, so that each lands beside the thread that first writes it.
+  constexpr std::size_t large = std::size_t{1} << 21U;
+  if (bytes >= large) {
+    void* pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages != MAP_FAILED) {
+      madvise(pages, bytes, MADV_HUGEPAGE);
+      return {pages, [bytes](void* p) { munmap(p, bytes); }};
+    }
+  } else if (void* block = nullptr; posix_memalign(&block, 64, bytes) == 0) {
+    return {std::memset(block, 0, bytes), std::free};
+  }
+  throw OutOfMemory(message("cannot allocate ", bytes, " bytes of host memory"));
+}
+
+Threads& threads_of(Backend& queue) { return static_cast<CpuBackend&>(queue).threads(); }
+
+std::shared_ptr<Backend> make_backend(int threads, ForeignTest is_foreign) {
+  if (threads < 0 || threads > most_threads) {
+    throw InvalidArgument(
+        message("Queue::cpu: threads is ", threads, "; it must be from 0 to ", most_threads));
+  }
+  return std::make_shared<CpuBackend>(threads > 0 ? threads : omp_get_max_threads(), is_foreign);
+}
+
+}  // namespace smalti::detail::cpu

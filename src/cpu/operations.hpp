@@ -1,0 +1,19 @@
+// The CPU's operations. Each is defined in the file of its name.
+#pragma once
+
+#include "cpu/threads.hpp"
+
+namespace smalti::detail::cpu {
+
+void gemm(Threads& threads, const GemmProblem& problem);
+void spmm(Threads& threads, const SpmmProblem& problem);
+std::unique_ptr<TriangularPlan> plan_triangular(const Threads& threads, ScalarType type,
+                                                const TrianglePattern& pattern);
+
+/// The threads of a queue on the CPU.
+Threads& threads_of(Backend& queue);
+
+/// The instruction set that the kernels use on this processor.
+const char* instruction_set();
+
+}  // namespace smalti::detail::cpu

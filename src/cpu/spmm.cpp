@@ -1,0 +1,184 @@
+// CSR times dense on the CPU. A thread owns a range of rows with an even share of the entries. With
+// row-major operands a strip of one row of y stays in vector registers; other layouts take up to four
+// columns at a time in scalar ones. Either way the loads of x bound the speed.
+#include <algorithm>
+#include <ranges>
+
+#include "backend/dispatch.hpp"
+#include "cpu/operations.hpp"
+#include "cpu/targets.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/spmm.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "cpu/lanes-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace smalti::detail::cpu::HWY_NAMESPACE {
+
+/// Some rows of a problem, in its own types.
+template <class T, class Column>
+struct Rows {
+  Index first, last;
+  Integers offsets;
+  Index base;
+  const Column* columns;
+  const T* values;
+  Dense x, y;
+  T alpha, beta;
+
+  Rows(const SpmmProblem& p, Index first_row, Index last_row)
+      : first(first_row),
+        last(last_row),
+        offsets(p.a.offsets),
+        base(p.a.base),
+        columns(static_cast<const Column*>(p.a.columns.data)),
+        values(static_cast<const T*>(p.a.values)),
+        x(p.x),
+        y(p.y),
+        alpha(factor_value<T>(p.alpha, 0)),
+        beta(factor_value<T>(p.beta, 0)) {}
+
+  Index start(Index row) const { return integer_at(offsets, row) - base; }
+  /// Where the row of x that an entry reads begins.
+  Index x_offset(Index entry) const { return (static_cast<Index>(columns[entry]) - base) * x.row_stride; }
+};
+
+template <class T, class D, bool Masked, int Vectors>
+struct RowSum {
+  using V = hn::Vec<D>;
+  V sums[parts<T>][Vectors];
+
+  HWY_INLINE RowSum() {
+    SMALTI_UNROLL for (auto& part : sums) { SMALTI_UNROLL for (V& sum : part) sum = hn::Zero(D()); }
+  }
+  HWY_INLINE void add(const Strip<D, Masked, Vectors>& strip, const T* value, const RealOf<T>* x) {
+    SMALTI_UNROLL for (int i = 0; i < Vectors; ++i) {
+      const V v = strip.load(x, i);
+      SMALTI_UNROLL for (int part = 0; part < parts<T>; ++part) {
+        sums[part][i] = hn::MulAdd(hn::Set(D(), reals(value)[part]), v, sums[part][i]);
+      }
+    }
+  }
+  HWY_INLINE V total(int i, bool conjugate_x) const {
+    if constexpr (is_complex<T>) return join_parts(D(), sums[0][i], sums[1][i], conjugate_x, false);
+    return sums[0][i];
+  }
+};
+
+template <class T, class Column, class D, bool Masked, int Vectors>
+HWY_NOINLINE void multiply_strips(const Rows<T, Column> r, const StripRun run) {
+  const Strip<D, Masked, Vectors> strip(run.last_vector, run.masked_lanes);
+  constexpr Index width = Vectors * hn::MaxLanes(D());
+  constexpr bool paired = Vectors * parts<T> <= 2;  // two chains of sums hide the latency of few vectors
+  for (Index row = r.first; row < r.last; ++row) {
+    const Index end = r.start(row + 1);
+    for (Index at = run.first; at < run.first + run.count * width; at += width) {
+      const RealOf<T>* x = reals(item_data<T>(r.x, 0)) + at;
+      RowSum<T, D, Masked, Vectors> even;
+      RowSum<T, D, Masked, Vectors> odd;
+      Index p = r.start(row);
+      for (; paired && p + 1 < end; p += 2) {
+        even.add(strip, r.values + p, x + r.x_offset(p) * parts<T>);
+        odd.add(strip, r.values + p + 1, x + r.x_offset(p + 1) * parts<T>);
+      }
+      for (; p < end; ++p) even.add(strip, r.values + p, x + r.x_offset(p) * parts<T>);
+
+      RealOf<T>* y = reals(item_data<T>(r.y, 0) + row * r.y.row_stride) + at;
+      hn::Vec<D> results[Vectors];
+      SMALTI_UNROLL for (int i = 0; i < Vectors; ++i) {
+        hn::Vec<D> sum = even.total(i, r.x.conjugate);
+        if constexpr (paired) sum = hn::Add(sum, odd.total(i, r.x.conjugate));
+        results[i] = equals(r.beta, 0) ? times(D(), r.alpha, sum)
+                                       : times_plus(D(), r.alpha, sum, times(D(), r.beta, strip.load(y, i)));
+      }
+      SMALTI_UNROLL for (int i = 0; i < Vectors; ++i) strip.store(results[i], y, i);
+    }
+  }
+}
+
+/// `Width` columns from `col` on, in any layout.
+template <int Width, class T, class Column>
+HWY_NOINLINE void multiply_columns(const Rows<T, Column> r, Index col) {
+  constexpr int chains = Width == 1 ? 2 : 1;
+  const T* x = item_data<T>(r.x, 0) + col * r.x.col_stride;
+  T* y = item_data<T>(r.y, 0) + col * r.y.col_stride;
+  const bool skip = equals(r.alpha, 0);
+  for (Index row = r.first; row < r.last; ++row) {
+    T sums[chains][Width] = {};
+    const auto add = [&](int chain, Index p) {
+      SMALTI_UNROLL for (int j = 0; j < Width; ++j) {
+        const T element = conjugate_if(r.x.conjugate, x[r.x_offset(p) + j * r.x.col_stride]);
+        sums[chain][j] = multiply_add(r.values[p], element, sums[chain][j]);
+      }
+    };
+    Index p = skip ? 0 : r.start(row);
+    const Index end = skip ? 0 : r.start(row + 1);
+    for (; p + chains <= end; p += chains) {
+      SMALTI_UNROLL for (int chain = 0; chain < chains; ++chain) add(chain, p + chain);
+    }
+    if (p < end) add(0, p);
+    SMALTI_UNROLL for (int j = 0; j < Width; ++j) {
+      T* out = y + row * r.y.row_stride + j * r.y.col_stride;
+      *out = update(!skip, r.alpha, chains == 2 ? sums[0][j] + sums[chains - 1][j] : sums[0][j], r.beta, out);
+    }
+  }
+}
+
+template <class T, class Column>
+void multiply_chunk(const Rows<T, Column>& r) {
+  const Index cols = r.y.cols;
+  if (cols > 1 && r.x.col_stride == 1 && r.y.col_stride == 1 && !equals(r.alpha, 0)) {
+    return cover_strip<T, 4>(cols * parts<T>, [&]<class D, bool Masked, int Vectors>(const StripRun& run) {
+      multiply_strips<T, Column, D, Masked, Vectors>(r, run);
+    });
+  }
+  Index col = 0;
+  for (; col + 4 <= cols; col += 4) multiply_columns<4>(r, col);
+  for (; col + 2 <= cols; col += 2) multiply_columns<2>(r, col);
+  if (col < cols) multiply_columns<1>(r, col);
+}
+
+void multiply_rows(const SpmmProblem& p, Index first, Index last) {
+  constexpr Index chunk = 512;  // rows whose entries stay in cache between passes over the columns
+  with_blas_type(p.type, [&]<class T>(T) {
+    for (Index row = first; row < last; row += chunk) {
+      if (p.a.columns.wide) {
+        multiply_chunk(Rows<T, Index>(p, row, std::min(last, row + chunk)));
+      } else {
+        multiply_chunk(Rows<T, unsigned>(p, row, std::min(last, row + chunk)));
+      }
+    }
+  });
+}
+
+}  // namespace smalti::detail::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace smalti::detail::cpu {
+
+HWY_EXPORT(multiply_rows);
+
+void spmm(Threads& threads, const SpmmProblem& problem) {
+  const Csr& a = problem.a;
+  constexpr Index row_cost = 4;  // in entries
+  const Index cost = a.entries + row_cost * a.rows;
+  const auto row_at = [&](Index target) {
+    const auto rows = std::views::iota(Index{0}, a.rows + 1);
+    return *std::ranges::partition_point(rows, [&](Index row) {
+      return row < a.rows && integer_at(a.offsets, row) - a.base + row_cost * row < target;
+    });
+  };
+  const double cycles = static_cast<double>(cost) * (1.5 + static_cast<double>(problem.y.cols) / 6);
+  Threads::run(threads.worth(cycles), [&](Share share) {
+    const Index first = share.rank == 0 ? 0 : row_at(share.begin(cost));
+    const Index last = share.rank + 1 == share.size ? a.rows : row_at(share.end(cost));
+    HWY_DYNAMIC_DISPATCH(multiply_rows)(problem, first, last);
+  });
+}
+
+}  // namespace smalti::detail::cpu
+#endif

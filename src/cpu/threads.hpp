@@ -1,0 +1,59 @@
+// A CPU queue's threads, and the scratch memory of each.
+#pragma once
+
+#include <omp.h>
+
+#include <cstddef>
+
+#include "backend/backend.hpp"
+
+namespace smalti::detail::cpu {
+
+/// Zeroed memory, aligned to a cache line. Throws OutOfMemory.
+Memory allocate_aligned(std::size_t bytes);
+
+/// One thread's place among those that share a job.
+struct Share {
+  int rank;
+  int size;
+
+  /// Where this thread's part of `count` even pieces begins and ends.
+  Index begin(Index count) const { return count / size * rank + smaller<Index>(rank, count % size); }
+  Index end(Index count) const { return Share{rank + 1, size}.begin(count); }
+};
+
+class Threads {
+ public:
+  explicit Threads(int count) : count_(count) {}
+  int count() const { return count_; }
+
+  /// The threads that repay their start-up on a job that takes one thread about `cycles`.
+  int worth(double cycles) const {
+    constexpr double least_cycles = 6000;  // about twice what waking and joining a thread costs
+    return static_cast<int>(larger(1.0, smaller<double>(count_, cycles / least_cycles)));
+  }
+
+  /// Calls `job(share)` on up to `count` threads. Inside the caller's own parallel region, OpenMP gives one.
+  template <class Job>
+  static void run(int count, const Job& job) {
+    if (count <= 1) return job(Share{0, 1});
+#pragma omp parallel num_threads(count)
+    job(Share{omp_get_thread_num(), omp_get_num_threads()});
+  }
+
+  /// At least `bytes` that stay valid until the next call of this function.
+  std::byte* scratch(std::size_t bytes) {
+    if (bytes > scratch_bytes_) {
+      scratch_ = allocate_aligned(bytes);
+      scratch_bytes_ = bytes;
+    }
+    return static_cast<std::byte*>(scratch_.get());
+  }
+
+ private:
+  int count_;
+  Memory scratch_;
+  std::size_t scratch_bytes_ = 0;
+};
+
+}  // namespace smalti::detail::cpu

@@ -1,0 +1,194 @@
+// The CUDA queue: finds devices, and enters each operation with the queue's context current.
+#include "cuda/entry.hpp"
+#include "cuda/jit/compiler.hpp"
+#include "cuda/jit/disk_cache.hpp"
+#include "cuda/operations.hpp"
+#include "support/message.hpp"
+
+namespace smalti::detail::cuda {
+namespace {
+
+int device_count() {
+  driver();
+  int count = 0;
+  check(cudaGetDeviceCount(&count), "find a GPU");
+  return count;
+}
+
+/// Throws DeviceError for a device that is too old.
+DeviceInfo describe_device(int ordinal) {
+  cudaDeviceProp p{};
+  check(cudaGetDeviceProperties(&p, ordinal), "read a device's properties");
+  const std::string architecture = message("sm_", p.major, p.minor);
+  if (p.major < 8)
+    throw DeviceError(message("cuda:", ordinal, " is ", architecture, "; smalti needs sm_80 or newer"));
+  return {DeviceKind::cuda, ordinal, p.name, architecture, p.multiProcessorCount, p.totalGlobalMem};
+}
+
+/// The runtime's own context. It is retained for good, as the runtime retains it.
+CUcontext primary_context(int ordinal) {
+  const int count = device_count();
+  if (ordinal < 0 || ordinal >= count) {
+    throw DeviceError(message("there is no cuda:", ordinal, "; the ordinal must be from 0 to ", count - 1));
+  }
+  CUdevice device = 0;
+  CUcontext context = nullptr;
+  check(driver().get_device(&device, ordinal), "open a device");
+  check(driver().retain_primary_context(&context, device), "open a device");
+  return context;
+}
+
+class EventMarker final : public Marker {
+ public:
+  explicit EventMarker(const Stream& stream) : context_(stream.context()), faults_(stream.faults()) {
+    const ContextScope scope(context_);
+    check(cudaEventCreateWithFlags(&event_, cudaEventDisableTiming), "create an event");
+  }
+  EventMarker(const EventMarker&) = delete;
+  EventMarker& operator=(const EventMarker&) = delete;
+  ~EventMarker() override {
+    const ContextScope scope(context_);
+    cudaEventDestroy(event_);
+  }
+  cudaEvent_t event() const { return event_; }
+
+  void place(Backend& queue) override {
+    const ContextScope scope(context_);
+    check(cudaEventRecord(event_, stream_of(queue).handle()), "record an event");
+    faults_ = stream_of(queue).faults();
+  }
+  bool done() const override {
+    const SetupScope scope(context_);
+    const cudaError_t status = cudaEventQuery(event_);
+    if (status != cudaErrorNotReady) check(status, "run queued work");
+    return status == cudaSuccess;
+  }
+  void wait() const override {
+    const SetupScope scope(context_);
+    check(cudaEventSynchronize(event_), "run queued work");
+    faults_.raise();
+  }
+
+ private:
+  CUcontext context_;
+  FaultSlot faults_;
+  cudaEvent_t event_ = nullptr;
+};
+
+class CudaBackend final : public Backend {
+ public:
+  template <class... Borrowed>
+  explicit CudaBackend(CUcontext context, Borrowed... stream)
+      : stream_(context, stream...), device_(describe_device(stream_.ordinal())) {
+    check(cudaDeviceGetAttribute(&coherent_, cudaDevAttrPageableMemoryAccessUsesHostPageTables,
+                                 device_.ordinal),
+          "read a device's properties");
+  }
+  Stream& stream() { return stream_; }
+
+  const DeviceInfo& device() const override { return device_; }
+  void* native_stream() const override { return stream_.handle(); }
+
+  void wait() override {
+    const SetupScope scope(stream_.context());
+    if (stream_.capturing())
+      throw InvalidArgument("wait: the queue is being captured; end the capture first");
+    check(cudaStreamSynchronize(stream_.handle()), "run queued work");
+    stream_.faults().raise();
+  }
+  std::unique_ptr<Marker> make_marker() override { return std::make_unique<EventMarker>(stream_); }
+  void wait_for(const Marker& marker) override {
+    const auto* event = dynamic_cast<const EventMarker*>(&marker);
+    if (event == nullptr) return marker.wait();
+    const ContextScope scope(stream_.context());
+    check(cudaStreamWaitEvent(stream_.handle(), event->event()), "order two queues");
+  }
+  bool capturing() const override {
+    const ContextScope scope(stream_.context());
+    return stream_.capturing();
+  }
+
+  Memory allocate(std::size_t bytes) override { return stream_.allocate(bytes); }
+  Memory allocate_host(std::size_t bytes) override { return stream_.allocate_host(bytes); }
+  bool shares_host_memory() const override { return false; }
+  bool reaches(const void* address) const override {
+    const ContextScope scope(stream_.context());
+    const Residence found = residence(address);
+    if (found.type == 0) return coherent_ != 0;
+    return found.device_address == reinterpret_cast<CUdeviceptr>(address) || found.managed != 0 ||
+           (found.type == CU_MEMORYTYPE_DEVICE && found.ordinal == device_.ordinal);
+  }
+  void copy(const void* from, std::size_t bytes, void* to) override {
+    const ContextScope scope(stream_.context());
+    check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_.handle()), "copy memory");
+  }
+
+  void gemm(const GemmProblem& problem) override {
+    const ContextScope scope(stream_.context());
+    cuda::gemm(stream_, gemm_kernels_, problem);
+  }
+  void spmm(const SpmmProblem& problem) override {
+    const ContextScope scope(stream_.context());
+    cuda::spmm(stream_, problem, select_spmm(problem, stream_.limits()));
+  }
+  std::unique_ptr<TriangularPlan> plan_triangular(ScalarType type, const TrianglePattern& pattern) override {
+    const ContextScope scope(stream_.context());
+    return cuda::plan_triangular(stream_, type, pattern);
+  }
+
+ private:
+  Stream stream_;
+  DeviceInfo device_;
+  int coherent_ = 0;  // the device shares the host's page tables, so it reaches any host memory
+  GemmKernels gemm_kernels_;
+};
+
+struct Survey {
+  std::vector<DeviceInfo> usable;
+  std::string last_failure;
+};
+
+Survey survey() {
+  Survey found;
+  const auto attempt = [&](const auto& step) {
+    try {
+      step();
+    } catch (const Error& error) {
+      found.last_failure = error.what();
+    }
+  };
+  int count = 0;
+  attempt([&] { count = device_count(); });
+  for (int i = 0; i < count; ++i) attempt([&] { found.usable.push_back(describe_device(i)); });
+  return found;
+}
+
+}  // namespace
+
+Stream& stream_of(Backend& queue) { return static_cast<CudaBackend&>(queue).stream(); }
+
+std::vector<DeviceInfo> devices() { return survey().usable; }
+
+void describe(LibraryInfo& info) {
+  info.back_ends.emplace_back("cuda");
+  if (const Survey found = survey(); found.usable.empty()) info.cuda_status = found.last_failure;
+  info.kernel_compiler = jit_mode() == JitMode::off ? "none (SMALTI_JIT=off)" : compiler_name();
+  info.kernel_cache = DiskCache::default_folder().string();
+}
+
+std::shared_ptr<Backend> make_backend(int ordinal) {
+  return std::make_shared<CudaBackend>(primary_context(ordinal));
+}
+
+std::shared_ptr<Backend> borrow_stream(CUstream_st* stream) {
+  device_count();
+  CUcontext context = nullptr;
+  if (stream == nullptr || stream == cudaStreamLegacy || stream == cudaStreamPerThread) {
+    check(driver().get_context(&context), "find the current device");
+  } else {
+    check(driver().stream_context(stream, &context), "find a stream's device");
+  }
+  return std::make_shared<CudaBackend>(context != nullptr ? context : primary_context(0), stream);
+}
+
+}  // namespace smalti::detail::cuda

@@ -1,0 +1,73 @@
+#include "cuda/driver.hpp"
+
+#include <array>
+#include <atomic>
+
+#include "cuda/entry.hpp"
+#include "support/message.hpp"
+
+namespace smalti::detail::cuda {
+namespace {
+
+std::atomic<bool> driver_opened{false};
+
+[[noreturn]] void fail(bool out_of_memory, const char* action, const char* cause) {
+  const std::string text = message("CUDA failed to ", action, ": ", cause);
+  if (out_of_memory) throw OutOfMemory(text);
+  throw DeviceError(text);
+}
+
+}  // namespace
+
+const Driver& driver() {
+  static const Driver api = [] {
+    const Driver opened;
+    driver_opened = opened.library.complete();
+    return opened;
+  }();
+  if (!api.library.complete()) throw DeviceError("no CUDA driver of version 12 or newer was found");
+  return api;
+}
+
+void check(cudaError_t status, const char* action) {
+  if (status == cudaSuccess) return;
+  cudaGetLastError();  // or a later, unrelated check would find it
+  fail(status == cudaErrorMemoryAllocation, action, cudaGetErrorString(status));
+}
+
+void check(CUresult status, const char* action) {
+  if (status == CUDA_SUCCESS) return;
+  const char* cause = nullptr;
+  driver().error_text(status, &cause);
+  fail(status == CUDA_ERROR_OUT_OF_MEMORY, action, cause != nullptr ? cause : "unknown error");
+}
+
+// These fail only once the driver has shut down at exit, and then so does whatever they enclose.
+ContextScope::ContextScope(CUcontext context) noexcept
+    : switched_(driver().get_context(&previous_) == CUDA_SUCCESS && previous_ != context) {
+  if (switched_) driver().set_context(context);
+}
+
+ContextScope::~ContextScope() {
+  if (switched_) driver().set_context(previous_);
+}
+
+Residence residence(const void* address) {
+  Residence found;
+  std::array attributes{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
+                        CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, CU_POINTER_ATTRIBUTE_DEVICE_POINTER};
+  std::array<void*, 4> results{&found.type, &found.managed, &found.ordinal, &found.device_address};
+  const CUresult status = driver().pointer_attributes(attributes.size(), attributes.data(), results.data(),
+                                                      reinterpret_cast<CUdeviceptr>(address));
+  return status == CUDA_SUCCESS ? found : Residence{};
+}
+
+bool is_device_only(const void* address) {
+  static const bool opened_by_host =
+      SharedLibrary("libcuda.so.1", RTLD_NOLOAD).complete() && Driver().library.complete();
+  if (!opened_by_host && !driver_opened.load(std::memory_order_relaxed)) return false;
+  const Residence found = residence(address);
+  return found.type == CU_MEMORYTYPE_DEVICE && found.managed == 0;
+}
+
+}  // namespace smalti::detail::cuda

@@ -1,0 +1,73 @@
+// Launches batched GEMM: the precompiled kernels, or a specialised one once its shape has earned it.
+#include "backend/dispatch.hpp"
+#include "cuda/kernels/gemm.cuh"
+#include "cuda/operations.hpp"
+
+namespace smalti::detail::cuda {
+namespace {
+
+using GeneralKernel = void (*)(GemmForm, GemmTiling, GemmData);
+
+template <class T, class Tile, int Unroll>
+__global__ __launch_bounds__(general_threads) void general_gemm(const GemmForm form, const GemmTiling tiling,
+                                                                const GemmData data) {
+  run_gemm<T, Tile, Unroll, 0>(form, tiling, data);
+}
+
+template <class T, template <class, int, int> class Tile, Atoms Small, Atoms Large>
+GeneralKernel general_kernel(const GemmTiling& tiling) {
+  if (tiling.atoms_m == Small.m) return general_gemm<T, Tile<T, Small.m, Small.n>, 4>;
+  return general_gemm < T, Tile<T, Large.m, Large.n>, is_complex<T> ? 1 : 2 > ;
+}
+
+GeneralKernel general_kernel(ScalarType type, const GemmTiling& tiling) {
+  return with_any_type(type, [&]<class T>(T) -> GeneralKernel {
+    if constexpr (sizeof(RealOf<T>) == 8 || std::is_same_v<T, half>) {
+      if (tiling.tensor != 0)
+        return general_kernel<T, TensorTile, general_tensor_atoms[0], general_tensor_atoms[1]>(tiling);
+    }
+    return general_kernel<T, ThreadTile, general_thread_atoms[0], general_thread_atoms[1]>(tiling);
+  });
+}
+
+}  // namespace
+
+void launch_gemm(const Stream& stream, const GemmProblem& p, const GemmForm& form,
+                 const GemmKernels::Choice& choice) {
+  const GemmTiling& t = choice.tiling;
+  const Index tiles = p.c.count * divide_up(form.m, t.rows()) * divide_up(form.n, t.cols());
+  GemmData data{{p.a.data, p.a.item_stride},
+                {p.b.data, p.b.item_stride},
+                {p.c.data, p.c.item_stride},
+                p.alpha,
+                p.beta,
+                0,
+                tiles};
+  constexpr Index most_blocks = Index{1} << 30;
+  for (; data.first_tile < tiles; data.first_tile += most_blocks * t.teams) {
+    const auto blocks =
+        static_cast<unsigned>(smaller(most_blocks, divide_up(tiles - data.first_tile, t.teams)));
+    const LaunchShape shape{blocks, t.threads(), t.shared_bytes};
+    if (choice.kernel != nullptr) {
+      stream.launch(choice.kernel, shape, data);
+    } else {
+      stream.launch(general_kernel(p.type, t), shape, form, t, data);
+    }
+  }
+}
+
+void gemm(Stream& stream, GemmKernels& kernels, const GemmProblem& p) {
+  const GemmForm form = form_of(p, stream.limits());
+  const auto [m, n, k] =
+      std::array{static_cast<double>(form.m), static_cast<double>(form.n), static_cast<double>(form.k)};
+  const double bytes = (m * k + k * n + m * n) * static_cast<double>(p.c.count * size_of(p.type));
+  const auto general = [&] { return GemmKernels::Choice{general_tiling(form)}; };
+  const auto special = [&] {
+    const GemmTiling tiling = special_tiling(form, stream.limits());
+    return GemmKernels::Choice{
+        tiling, load_kernel(stream, gemm_kernel_name, gemm_source(form, tiling), tiling.shared_bytes)};
+  };
+  launch_gemm(stream, p, form, kernels.choose(stream, form, bytes, general, special));
+}
+
+}  // namespace smalti::detail::cuda

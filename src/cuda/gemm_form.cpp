@@ -1,0 +1,142 @@
+// From a problem to its form, and from a form and a tiling to shared memory and source.
+#include <bit>
+#include <cstdint>
+
+#include "cuda/gemm_selection.hpp"
+#include "support/message.hpp"
+
+namespace smalti::detail::cuda {
+namespace {
+
+OperandForm operand_form(const Dense& a, Index size) {
+  const bool aligned = !a.indirect && reinterpret_cast<std::uintptr_t>(a.data) % chunk_bytes == 0 &&
+                       a.item_stride * size % chunk_bytes == 0;
+  return {a.row_stride, a.col_stride, a.indirect, a.conjugate, aligned};
+}
+
+/// An operand of `extent` lines against k, of which a tile takes `tile_lines`.
+struct Side {
+  Index extent;
+  int tile_lines;
+  Index line_stride;
+  Index k_stride;
+  bool aligned;
+};
+
+std::optional<Staging> stage(const Side& side, const GemmForm& form, int depth) {
+  const auto type = static_cast<ScalarType>(form.type);
+  const int size = static_cast<int>(size_of(type));
+  const int per_chunk = chunk_bytes / size;
+  const bool along_k = side.k_stride == 1 && (side.line_stride != 1 || side.extent == 1);
+  if (!along_k && side.line_stride != 1) return std::nullopt;
+
+  const int lines = static_cast<int>(smaller<Index>(side.extent, side.tile_lines));
+  const int length = along_k ? depth : lines;
+  const Index stride = along_k ? side.line_stride : side.k_stride;
+  // Neighbouring runs should start in different banks: ideally an odd multiple of `spread` apart.
+  const int spread = larger(4, per_chunk);
+  // Short runs lose more by being copied apart than by sharing banks.
+  const bool needs_padding = length % (2 * spread) == 0 && length * size > 2 * chunk_bytes;
+  const bool one_run = length == (along_k ? form.k : side.extent) && stride == length && !needs_padding;
+  const bool tiles_aligned =
+      side.extent <= side.tile_lines || side.tile_lines * side.line_stride % per_chunk == 0;
+  const bool aligned = side.aligned && tiles_aligned && (one_run || stride % per_chunk == 0);
+
+  int pitch = length;
+  if (!one_run) {
+    const int slack = aligned ? 0 : larger(1, per_chunk - (is_complex_type(type) ? 0 : 1));
+    const int remainder = static_cast<int>(stride & (per_chunk - 1));
+    pitch = spread + remainder;
+    while (pitch < length + slack) pitch += 2 * spread;
+  }
+  // Workers read the whole tile, even where the operand ends sooner.
+  const int elements =
+      along_k ? (side.tile_lines - 1) * pitch + depth : (depth - 1) * pitch + side.tile_lines;
+  return Staging{along_k, one_run, aligned, pitch,
+                 round_up(elements * size, chunk_bytes) + (aligned ? 0 : chunk_bytes)};
+}
+
+template <class Number, class Struct>
+std::string numbers(const Struct& value) {
+  std::string text;
+  for (const Number number : std::bit_cast<std::array<Number, sizeof(Struct) / sizeof(Number)>>(value)) {
+    text += message(number, ",");
+  }
+  return text;
+}
+
+}  // namespace
+
+GemmForm form_of(const GemmProblem& p, const DeviceLimits& limits) {
+  const Index size = size_of(p.type);
+  const Dense& c = p.c;
+  const bool packed =
+      !c.indirect && c.row_stride == 1 && c.col_stride == c.rows && c.item_stride == c.rows * c.cols;
+  const Index warp_tiles = c.count * divide_up(c.rows, 32) * divide_up(c.cols, 32);
+  return {static_cast<Index>(p.type),
+          c.rows,
+          c.cols,
+          p.a.cols,
+          operand_form(p.a, size),
+          operand_form(p.b, size),
+          operand_form(c, size),
+          packed,
+          p.alpha.in_memory || p.beta.in_memory,
+          is_known(p.beta, 0),
+          warp_tiles < 4 * Index{limits.multiprocessors}};
+}
+
+std::optional<GemmTiling> lay_out(GemmTiling t, const GemmForm& form, const DeviceLimits& limits) {
+  constexpr int most_threads = 1024;
+  if (t.threads() > most_threads) return std::nullopt;
+  if (t.stages == 0) return t.gather_output == 0 ? std::optional(t) : std::nullopt;
+  if (form.k == 0) return std::nullopt;
+
+  const int depth = static_cast<int>(smaller<Index>(form.k, t.depth));
+  const auto a =
+      stage({form.m, t.rows(), form.a.row_stride, form.a.col_stride, form.a.aligned != 0}, form, depth);
+  const auto b =
+      stage({form.n, t.cols(), form.b.col_stride, form.b.row_stride, form.b.aligned != 0}, form, depth);
+  if (!a || !b) return std::nullopt;
+  t.a = *a;
+  t.b = *b;
+  const bool teams_share_banks =
+      t.team_threads() < warp_size && (a->bytes + b->bytes) % (2 * chunk_bytes) == 0;
+  if (teams_share_banks) t.b.bytes += chunk_bytes;
+  Index bytes = smaller<Index>(t.stages, divide_up(form.k, depth)) * t.teams * (t.a.bytes + t.b.bytes);
+  if (t.gather_output != 0) {
+    if (form.packed_output == 0 || form.m > t.rows() || form.n > t.cols()) return std::nullopt;
+    bytes =
+        larger(bytes, t.teams * form.m * form.n * size_of(static_cast<ScalarType>(form.type)) + chunk_bytes);
+  }
+  if (bytes > limits.shared_bytes_per_block) return std::nullopt;
+  t.shared_bytes = static_cast<int>(bytes);
+  return t;
+}
+
+std::string gemm_source(const GemmForm& form, const GemmTiling& t) {
+  constexpr std::array type_names{"smalti::half", "float", "double", "Complex<float>", "Complex<double>"};
+  return message(
+      "#include \"cuda/kernels/gemm.cuh\"\n"
+      "using namespace smalti::detail;\n"
+      "using namespace smalti::detail::cuda;\n"
+      "using T = ",
+      type_names.at(form.type),
+      ";\n"
+      "extern \"C\" __global__ __launch_bounds__(",
+      t.threads(), ", ", t.resident, ") void ", gemm_kernel_name,
+      "(const GemmData data) {\n"
+      "  constexpr GemmForm form{",
+      numbers<Index>(form),
+      "};\n"
+      "  constexpr GemmTiling tiling{",
+      numbers<int>(t),
+      "};\n"
+      "  using Tile = ",
+      t.tensor != 0 ? "TensorTile" : "ThreadTile",
+      "<T, tiling.atoms_m, tiling.atoms_n>;\n"
+      "  run_gemm<T, Tile, tiling.unroll, tiling.stages>(form, tiling, data);\n"
+      "}\n");
+}
+
+}  // namespace smalti::detail::cuda

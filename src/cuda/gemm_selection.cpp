@@ -1,0 +1,132 @@
+#include "cuda/gemm_selection.hpp"
+
+#include <algorithm>
+
+namespace smalti::detail::cuda {
+namespace {
+
+constexpr int registers_per_multiprocessor = 65536;
+constexpr int most_resident_blocks = 16;     // the least that any supported device allows
+constexpr int reserved_shared_bytes = 1024;  // for each block
+
+ScalarType type_of(const GemmForm& form) { return static_cast<ScalarType>(form.type); }
+
+/// The tensor cores serve the types that they multiply at full precision, unless an atom would be mostly
+/// filling. This depends on the shape alone, so every kernel for a shape gives the same bits.
+bool uses_tensor_cores(const GemmForm& form) {
+  const ScalarType type = type_of(form);
+  if (type == ScalarType::f32 || type == ScalarType::c32) return false;
+  return larger(form.m, form.n) > (type == ScalarType::f16 ? 7 : 4);
+}
+
+/// Workers of the given atoms in blocks of `general_threads`, reading straight from global memory.
+GemmTiling direct_tiling(const GemmForm& form, Atoms atoms) {
+  GemmTiling t{};
+  t.tensor = uses_tensor_cores(form) ? 1 : 0;
+  t.atoms_m = atoms.m;
+  t.atoms_n = atoms.n;
+  t.workers_m = t.workers_n = 1;
+  if (t.tensor == 0) {
+    t.workers_m = static_cast<int>(smaller<Index>(divide_up(form.m, atoms.m), 16));
+    t.workers_n = static_cast<int>(smaller<Index>(divide_up(form.n, atoms.n), general_threads / t.workers_m));
+  }
+  t.teams = general_threads / t.team_threads();
+  t.unroll = 16;
+  t.resident = 1;
+  return t;
+}
+
+struct Split {
+  int atoms;
+  int workers;
+};
+
+/// The ways to cover one side with little waste, in tiles of at most `longest` elements.
+std::vector<Split> splits_of(Index extent, int atom, int most_atoms, int longest) {
+  std::vector<Split> splits;
+  const Index fewest_tiles = divide_up(extent, longest);
+  for (Index tiles = fewest_tiles; tiles <= (extent > 48 ? 3 * fewest_tiles : 1); tiles += fewest_tiles) {
+    const auto needed = static_cast<int>(divide_up(divide_up(extent, tiles), atom));
+    for (int atoms = 1; atoms <= smaller(most_atoms, needed); ++atoms) {
+      const int workers = divide_up(needed, atoms);
+      if (divide_up(needed, workers) == atoms) splits.push_back({atoms, workers});
+    }
+  }
+  return splits;
+}
+
+/// The registers that a thread should get by without spilling.
+int registers_for(const GemmForm& form, const GemmTiling& t) {
+  const int words = larger(1, static_cast<int>(size_of(type_of(form))) / 4);
+  const int sums = t.atoms_m * t.atoms_n * (t.tensor != 0 ? 4 : 1) * words;
+  const int operands = (t.atoms_m * (t.tensor != 0 ? 2 : 1) + t.atoms_n) * words;
+  const int wanted =
+      sums + operands * (t.stages == 0 ? smaller(t.unroll, 4) : 1) + (form.beta_is_zero != 0 ? 28 : 36);
+  return round_up(larger(wanted, t.tensor != 0 && words > 1 ? 64 : 32),
+                  8);  // ptxas refuses FP64 MMAs in fewer
+}
+
+/// The warps that fit a multiprocessor, each quarter of which has its own registers.
+int warps_with(int registers) { return registers_per_multiprocessor / 4 / (registers * warp_size) * 4; }
+
+/// Completes a tiling, and keeps it if it can launch.
+void consider(GemmTiling t, const GemmForm& form, const DeviceLimits& limits,
+              std::vector<GemmTiling>& found) {
+  const Index along_k = t.stages == 0 ? form.k : smaller<Index>(form.k, t.depth);
+  const int most_steps = t.tensor != 0 || t.stages == 0 ? 8 : 16;
+  t.unroll =
+      static_cast<int>(std::clamp<Index>(divide_up(along_k, step_depth(form, t.tensor != 0)), 1, most_steps));
+  const int registers = registers_for(form, t);
+  const std::optional<GemmTiling> laid = lay_out(t, form, limits);
+  if (!laid || registers > 200) return;
+  t = *laid;
+  t.resident = std::min({most_resident_blocks, limits.threads_per_multiprocessor / t.threads(),
+                         warps_with(registers) * warp_size / t.threads(),
+                         limits.shared_bytes_per_multiprocessor / (t.shared_bytes + reserved_shared_bytes)});
+  if (t.resident > 0) found.push_back(t);
+}
+
+}  // namespace
+
+GemmTiling general_tiling(const GemmForm& form) {
+  const bool tensor = uses_tensor_cores(form);
+  const bool large = smaller(form.m, form.n) > (tensor ? 16 : 3) && form.few_items == 0;
+  return direct_tiling(form, (tensor ? general_tensor_atoms : general_thread_atoms)[large ? 1 : 0]);
+}
+
+std::vector<GemmTiling> candidate_tilings(const GemmForm& form, const DeviceLimits& limits) {
+  const bool tensor = uses_tensor_cores(form);
+  const int longest_m = form.n <= 32 ? 256 : 128;
+  const int longest_n = form.m <= 32 ? 256 : 128;
+  std::vector<GemmTiling> found;
+  for (const Split rows : splits_of(form.m, tensor ? 16 : 1, tensor ? 4 : 8, longest_m)) {
+    for (const Split cols : splits_of(form.n, tensor ? 8 : 1, tensor ? 8 : 12, longest_n)) {
+      GemmTiling t{};
+      t.tensor = tensor ? 1 : 0;
+      t.atoms_m = rows.atoms;
+      t.atoms_n = cols.atoms;
+      t.workers_m = rows.workers;
+      t.workers_n = cols.workers;
+      if (t.team_threads() > 512) continue;
+      t.teams = larger(1, 128 / t.team_threads());
+      consider(t, form, limits, found);
+      for (const int depth : {256, 32, 16}) {
+        if (depth < 256 && form.k <= depth + depth / 2) break;
+        t.depth = static_cast<int>(smaller<Index>(depth, round_up(form.k, 8)));
+        t.stages = depth == 16 ? 3 : 2;
+        for (t.gather_output = 0; t.gather_output <= 1; ++t.gather_output) consider(t, form, limits, found);
+      }
+    }
+  }
+  return found;
+}
+
+GemmTiling special_tiling(const GemmForm& form, const DeviceLimits& limits) {
+  // With few items, the smallest workers finish soonest.
+  if (form.few_items != 0) return direct_tiling(form, {1, 1});
+  const std::vector<GemmTiling> candidates = candidate_tilings(form, limits);
+  return *std::ranges::min_element(candidates, {},
+                                   [&](const GemmTiling& t) { return estimated_cycles(form, t); });
+}
+
+}  // namespace smalti::detail::cuda

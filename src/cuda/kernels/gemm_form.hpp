@@ -1,0 +1,69 @@
+// What the host and the GEMM kernel agree on. Free of standard includes, so that NVRTC can read it.
+#pragma once
+
+#include "backend/problems.hpp"
+#include "cuda/limits.hpp"
+
+namespace smalti::detail::cuda {
+
+/// The widest access, and the unit of an asynchronous copy.
+inline constexpr int chunk_bytes = 16;
+
+// Forms hold nothing but Index, so that they can be hashed as bytes and printed as a list of numbers.
+
+struct OperandForm {
+  Index row_stride, col_stride;
+  Index indirect, conjugate;
+  Index aligned;  ///< Every item starts on a chunk.
+};
+
+/// The part of a problem that a specialised kernel takes as constant.
+struct GemmForm {
+  Index type;
+  Index m, n, k;
+  OperandForm a, b, c;
+  Index packed_output;      ///< The items of c are contiguous, one after another.
+  Index factors_in_memory;  ///< Otherwise alpha is not 0, unless k is.
+  Index beta_is_zero;
+  Index few_items;  ///< Too few to fill the device, so latency counts and not throughput.
+};
+
+/// The length along k of one step of a worker.
+SMALTI_FUNCTION constexpr int step_depth(const GemmForm& form, bool tensor) {
+  return !tensor ? 1 : form.type == static_cast<Index>(ScalarType::f16) ? 8 : 4;
+}
+
+/// How a tile's part of an operand lies in shared memory. It is copied in runs of contiguous elements,
+/// each at the same offset from a chunk as in global memory, so that any alignment takes whole chunks.
+struct Staging {
+  int along_k;  ///< Runs go along k, and not along the rows of a or the columns of b.
+  int one_run;  ///< The runs follow each other with no gap, and are copied as one.
+  int aligned;  ///< Every run starts on a chunk.
+  int pitch;    ///< Elements from one run to the next.
+  int bytes;
+};
+
+/// A team of workers computes one tile of one item. A worker is a warp on the tensor cores, and otherwise
+/// a thread; it holds `atoms_m` x `atoms_n` atoms, which are 16 x 8 elements for a warp and 1 for a thread.
+struct GemmTiling {
+  int tensor;
+  int atoms_m, atoms_n;
+  int workers_m, workers_n;
+  int teams;          ///< In a block.
+  int unroll;         ///< Steps along k whose loads go out together.
+  int stages;         ///< Buffers that overlap copying with arithmetic; 0 reads straight from global memory.
+  int depth;          ///< The length along k of one stage.
+  int gather_output;  ///< The block collects its results in shared memory, and stores whole chunks.
+  int resident;       ///< Blocks that must fit on a multiprocessor, which caps the registers.
+  Staging a, b;
+  int shared_bytes;
+
+  SMALTI_FUNCTION constexpr int rows() const { return workers_m * atoms_m * (tensor != 0 ? 16 : 1); }
+  SMALTI_FUNCTION constexpr int cols() const { return workers_n * atoms_n * (tensor != 0 ? 8 : 1); }
+  SMALTI_FUNCTION constexpr int team_threads() const {
+    return workers_m * workers_n * (tensor != 0 ? warp_size : 1);
+  }
+  SMALTI_FUNCTION constexpr int threads() const { return round_up(teams * team_threads(), warp_size); }
+};
+
+}  // namespace smalti::detail::cuda

@@ -1,0 +1,201 @@
+// A worker's share of a product, held in registers. Both kinds add along k in ascending order, starting
+// from zero, so a result's bits depend on neither the tile's size nor where the operands are read from.
+#pragma once
+
+#include "backend/arithmetic.hpp"
+#include "cuda/limits.hpp"
+
+namespace smalti::detail::cuda {
+
+/// Rows of a, or columns of b, against k. Lines past `extent` feed only results that are never stored:
+/// in global memory they repeat the last line, and in shared memory they hold whatever is there.
+template <class T, bool Shared>
+struct Panel {
+  const T* data;
+  Index line_stride;
+  Index k_stride;
+  int extent;
+  bool conjugate;
+
+  __device__ T operator()(int line, Index k) const {
+    if constexpr (Shared) {
+      return conjugate_if(conjugate,
+                          data[line * static_cast<int>(line_stride) + static_cast<int>(k * k_stride)]);
+    } else {
+      __builtin_assume(__isGlobal(data));
+      return conjugate_if(conjugate, data[smaller(line, extent - 1) * line_stride + k * k_stride]);
+    }
+  }
+};
+
+/// Which of a team's workers this is. Workers take atoms in turn, so neighbours touch neighbouring memory.
+struct Worker {
+  int row, col;
+  int rows, cols;
+};
+
+/// One thread's elements, on the ordinary multiply-add units.
+template <class T, int AtomsM, int AtomsN>
+class ThreadTile {
+ public:
+  using Sum = SumOf<T>;
+  static constexpr int threads = 1;
+
+  __device__ explicit ThreadTile(Worker worker) : worker_(worker) {}
+
+  template <int Unroll, class Panel>
+  __device__ void add(const Panel& a, const Panel& b, Index depth) {
+#pragma unroll Unroll
+    for (Index k = 0; k < depth; ++k) {
+      Sum column[AtomsM];
+#pragma unroll
+      for (int i = 0; i < AtomsM; ++i) column[i] = Sum(a(row(i), k));
+#pragma unroll
+      for (int j = 0; j < AtomsN; ++j) {
+        const Sum factor(b(col(j), k));
+#pragma unroll
+        for (int i = 0; i < AtomsM; ++i) sums_[j][i] = multiply_add(column[i], factor, sums_[j][i]);
+      }
+    }
+  }
+
+  /// Calls `visit(row, col, sum)` for each element, which it may change.
+  template <class Visit>
+  __device__ void for_each(const Visit& visit) {
+#pragma unroll
+    for (int j = 0; j < AtomsN; ++j) {
+#pragma unroll
+      for (int i = 0; i < AtomsM; ++i) visit(row(i), col(j), sums_[j][i]);
+    }
+  }
+
+ private:
+  __device__ int row(int i) const { return i * worker_.rows + worker_.row; }
+  __device__ int col(int j) const { return j * worker_.cols + worker_.col; }
+
+  Worker worker_;
+  Sum sums_[AtomsN][AtomsM] = {};
+};
+
+/// One step along k of a 16 x 8 atom on the tensor cores. Lane 4 g + s holds part s of the step for rows g
+/// and g + 8 of a and for column g of b, and the sums of those rows in columns 2 s and 2 s + 1.
+template <class T>
+struct TensorStep {
+  using Fragment = T;
+  static constexpr int depth = 4;
+
+  /// Past `end` both operands read as zero, so the filling cannot meet a NaN.
+  template <class Panel>
+  __device__ static Fragment load(const Panel& panel, int line, Index k, int slot, int end) {
+    return end == depth || slot < end ? panel(line, k + slot) : T{};
+  }
+
+  __device__ static void multiply(double& c0, double& c1, double& c2, double& c3, double low, double high,
+                                  double b) {
+#if __CUDA_ARCH__ >= 900
+    asm("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5}, {%6}, {%0,%1,%2,%3};"
+        : "+d"(c0), "+d"(c1), "+d"(c2), "+d"(c3)
+        : "d"(low), "d"(high), "d"(b));
+#else
+    const auto eight_rows = [b](double& left, double& right, double a) {
+      asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%2}, {%3}, {%0,%1};"
+          : "+d"(left), "+d"(right)
+          : "d"(a), "d"(b));
+    };
+    eight_rows(c0, c1, low);
+    eight_rows(c2, c3, high);
+#endif
+  }
+
+  __device__ static void add(T (&c)[4], T low, T high, T b) {
+    if constexpr (is_complex<T>) {
+      multiply(c[0].real, c[1].real, c[2].real, c[3].real, low.real, high.real, b.real);
+      multiply(c[0].imag, c[1].imag, c[2].imag, c[3].imag, low.real, high.real, b.imag);
+      multiply(c[0].real, c[1].real, c[2].real, c[3].real, low.imag, high.imag, -b.imag);
+      multiply(c[0].imag, c[1].imag, c[2].imag, c[3].imag, low.imag, high.imag, b.real);
+    } else {
+      multiply(c[0], c[1], c[2], c[3], low, high, b);
+    }
+  }
+};
+
+template <>
+struct TensorStep<half> {
+  using Fragment = unsigned;  // two neighbours along k
+  static constexpr int depth = 8;
+
+  template <class Panel>
+  __device__ static Fragment load(const Panel& panel, int line, Index k, int slot, int end) {
+    const auto bits = [&](int at) -> unsigned {
+      return end == depth || at < end ? panel(line, k + at).bits() : 0;
+    };
+    return bits(2 * slot) | bits(2 * slot + 1) << 16U;
+  }
+
+  __device__ static void add(float (&c)[4], Fragment low, Fragment high, Fragment b) {
+    asm("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5}, {%6}, {%0,%1,%2,%3};"
+        : "+f"(c[0]), "+f"(c[1]), "+f"(c[2]), "+f"(c[3])
+        : "r"(low), "r"(high), "r"(b));
+  }
+};
+
+/// One warp's atoms, for double, complex double and half. All its lanes must call `add` together.
+template <class T, int AtomsM, int AtomsN>
+class TensorTile {
+  using Step = TensorStep<T>;
+
+ public:
+  using Sum = SumOf<T>;
+  static constexpr int threads = warp_size;
+
+  __device__ explicit TensorTile(Worker worker) : worker_(worker) {}
+
+  template <int Unroll, class Panel>
+  __device__ void add(const Panel& a, const Panel& b, Index depth) {
+    const Index steps = depth / Step::depth;
+#pragma unroll Unroll
+    for (Index s = 0; s < steps; ++s) step(a, b, s * Step::depth, Step::depth);
+    if (depth % Step::depth != 0) step(a, b, steps * Step::depth, static_cast<int>(depth % Step::depth));
+  }
+
+  template <class Visit>
+  __device__ void for_each(const Visit& visit) {
+#pragma unroll
+    for (int j = 0; j < AtomsN; ++j) {
+#pragma unroll
+      for (int i = 0; i < AtomsM; ++i) {
+#pragma unroll
+        for (int e = 0; e < 4; ++e)
+          visit(row(i) + e / 2 * 8, first_col(j) + 2 * slot() + e % 2, sums_[j][i][e]);
+      }
+    }
+  }
+
+ private:
+  __device__ static int group() { return static_cast<int>(threadIdx.x % warp_size / 4); }
+  __device__ static int slot() { return static_cast<int>(threadIdx.x % 4); }
+  __device__ int row(int i) const { return (i * worker_.rows + worker_.row) * 16 + group(); }
+  __device__ int first_col(int j) const { return (j * worker_.cols + worker_.col) * 8; }
+
+  template <class Panel>
+  __device__ void step(const Panel& a, const Panel& b, Index k, int end) {
+    typename Step::Fragment low[AtomsM];
+    typename Step::Fragment high[AtomsM];
+#pragma unroll
+    for (int i = 0; i < AtomsM; ++i) {
+      low[i] = Step::load(a, row(i), k, slot(), end);
+      high[i] = AtomsM > 1 || a.extent > 8 ? Step::load(a, row(i) + 8, k, slot(), end) : low[i];
+    }
+#pragma unroll
+    for (int j = 0; j < AtomsN; ++j) {
+      const auto factor = Step::load(b, first_col(j) + group(), k, slot(), end);
+#pragma unroll
+      for (int i = 0; i < AtomsM; ++i) Step::add(sums_[j][i], low[i], high[i], factor);
+    }
+  }
+
+  Worker worker_;
+  Sum sums_[AtomsN][AtomsM][4] = {};
+};
+
+}  // namespace smalti::detail::cuda

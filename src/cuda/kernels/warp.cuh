@@ -1,0 +1,43 @@
+// What lanes and warps use to hand values to each other.
+#pragma once
+
+#include "backend/arithmetic.hpp"
+#include "cuda/limits.hpp"
+
+namespace smalti::detail::cuda {
+
+inline constexpr unsigned all_lanes = ~0U;
+
+__device__ inline int lane_id() { return static_cast<int>(threadIdx.x % warp_size); }
+
+/// The value of the lane whose number differs from this one's in the given bits.
+template <class T>
+__device__ T exchange(T value, int bits) {
+  if constexpr (is_complex<T>) {
+    return {exchange(value.real, bits), exchange(value.imag, bits)};
+  } else {
+    return __shfl_xor_sync(all_lanes, value, bits);
+  }
+}
+
+/// Reads past the L1 cache, which does not see what other blocks write.
+template <class T>
+__device__ T load_fresh(const T* address) {
+  if constexpr (is_complex<T>) {
+    return {load_fresh(&address->real), load_fresh(&address->imag)};
+  } else {
+    return __ldcg(address);
+  }
+}
+
+/// True in the last of `count` warps to call this, which then sees what the others wrote before.
+/// The counter starts and ends at zero.
+__device__ inline bool last_warp_to_arrive(unsigned* counter, unsigned count) {
+  __threadfence();
+  __syncwarp();
+  const bool last = __any_sync(all_lanes, lane_id() == 0 && atomicInc(counter, count - 1) == count - 1);
+  if (last) __threadfence();
+  return last;
+}
+
+}  // namespace smalti::detail::cuda

@@ -1,0 +1,24 @@
+// The GPU's operations. Each is defined in the file of its name, and needs its stream's context current.
+#pragma once
+
+#include "cuda/gemm_selection.hpp"
+#include "cuda/jit/specialiser.hpp"
+#include "cuda/spmm_selection.hpp"
+#include "cuda/stream.hpp"
+
+namespace smalti::detail::cuda {
+
+/// A queue's memory of the GEMM shapes that it has met.
+using GemmKernels = Specialiser<GemmForm, GemmTiling>;
+
+void gemm(Stream& stream, GemmKernels& kernels, const GemmProblem& problem);
+void launch_gemm(const Stream& stream, const GemmProblem& problem, const GemmForm& form,
+                 const GemmKernels::Choice& choice);
+void spmm(Stream& stream, const SpmmProblem& problem, const SpmmTiling& tiling);
+std::unique_ptr<TriangularPlan> plan_triangular(Stream& stream, ScalarType type,
+                                                const TrianglePattern& pattern);
+
+/// The stream of a CUDA queue.
+Stream& stream_of(Backend& queue);
+
+}  // namespace smalti::detail::cuda

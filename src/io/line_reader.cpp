@@ -1,0 +1,71 @@
+#include "io/line_reader.hpp"
+
+#include <zlib.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <iomanip>
+#include <system_error>
+#include <utility>
+
+namespace smalti::detail {
+
+LineReader::LineReader(std::string path)
+    : path_(std::move(path)), file_(nullptr, gzclose), buffer_(longest_line + 1), unread_(buffer_.data(), 0) {
+  file_.reset(gzopen(path_.c_str(), "rbe"));
+  if (!file_) {
+    const std::string cause = std::generic_category().message(errno);
+    throw FileError(message(path_, ": cannot read: ", cause));
+  }
+  gzbuffer(file_.get(), 1U << 17U);
+}
+
+bool LineReader::refill() {
+  const std::size_t kept = unread_.size();
+  if (kept == buffer_.size()) fail("the line is longer than ", longest_line, " bytes");
+  std::memmove(buffer_.data(), unread_.data(), kept);
+  const int got = gzread(file_.get(), buffer_.data() + kept, static_cast<unsigned>(buffer_.size() - kept));
+  const int cause = errno;
+  unread_ = {buffer_.data(), kept + std::max(got, 0)};
+  if (got > 0) return true;
+  int status = Z_OK;
+  gzerror(file_.get(), &status);
+  if (status == Z_ERRNO) fail("cannot read: ", std::generic_category().message(cause));
+  if (status != Z_OK) fail("the gzip data is ", status == Z_BUF_ERROR ? "truncated" : "damaged");
+  return false;
+}
+
+std::optional<std::string_view> LineReader::next() {
+  ++line_;
+  std::size_t end = unread_.find('\n');
+  while (end == std::string_view::npos && refill()) end = unread_.find('\n');
+  if (unread_.empty()) {
+    --line_;
+    return std::nullopt;
+  }
+  const std::string_view line = unread_.substr(0, end);
+  unread_.remove_prefix(std::min(unread_.size(), line.size() + 1));
+  return line;
+}
+
+std::string_view take_word(std::string_view& line) {
+  const auto blank = [](char c) { return c == ' ' || (c >= '\t' && c <= '\r'); };
+  const auto* begin = std::find_if_not(line.begin(), line.end(), blank);
+  const auto* end = std::find_if(begin, line.end(), blank);
+  line = {end, line.end()};
+  return {begin, end};
+}
+
+std::string quote(std::string_view word) {
+  constexpr std::size_t most = 40;
+  std::string text = "\"";
+  for (const char c : word.substr(0, most)) {
+    const bool printable = c >= ' ' && c <= '~';
+    text +=
+        printable ? std::string(1, c) : message("\\x", std::hex, std::setw(2), std::setfill('0'), c & 0xff);
+  }
+  return text + (word.size() > most ? "...\"" : "\"");
+}
+
+}  // namespace smalti::detail

@@ -1,0 +1,69 @@
+// The argument checks that all operations share.
+#pragma once
+
+#include <initializer_list>
+
+#include "backend/backend.hpp"
+#include "support/message.hpp"
+
+namespace smalti::detail {
+
+/// An array under the name that the user knows it by.
+struct Argument {
+  const char* name;
+  Dense array;
+  Index element_bytes = 0;  ///< 0 for the call's scalar type.
+};
+
+/// Checks one call's arguments. Each failure throws InvalidArgument, headed by the operation's name.
+class Checks {
+ public:
+  Checks(const Backend& backend, const char* operation, ScalarType type)
+      : backend_(backend), operation_(operation), bytes_(size_of(type)), complex_(is_complex_type(type)) {}
+
+  template <class... Parts>
+  [[noreturn]] void fail(const Parts&... parts) const {
+    throw InvalidArgument(message(operation_, ": ", parts...));
+  }
+
+  /// `name` has `found` of something, and must have as many as `source`.
+  void matches(const char* name, Index found, const char* what, Index expected, const char* source) const {
+    if (found != expected)
+      fail(name, " has ", found, " ", what, ", but needs ", expected, " to match ", source);
+  }
+
+  /// No extent is negative, and every offset fits in 64 bits.
+  void shapes(std::initializer_list<Argument> arguments) const;
+  /// Sizes and base of a CSR matrix.
+  void shape(const char* name, const Csr& a) const;
+  /// A factor fits a batch of `items`. Gives the memory that it reads, which may be empty.
+  Argument factor(const char* name, const Factor& factor, Index items) const;
+
+  /// The device can use the array, unless it is empty.
+  void readable(const Argument& input) const;
+  /// The device can use all of them, and the output shares no element with itself or with an input.
+  void access(const Argument& output, std::initializer_list<Argument> inputs) const;
+  /// The output shares no element with the input, unless it is that very array.
+  void same_or_apart(const Argument& output, const Argument& input) const;
+
+ private:
+  Index bytes_of(const Argument& a) const { return a.element_bytes != 0 ? a.element_bytes : bytes_; }
+  void apart(const Argument& output, const Argument& input, const char* remedy) const;
+
+  const Backend& backend_;
+  const char* operation_;
+  Index bytes_;
+  bool complex_;
+};
+
+/// `count` contiguous elements.
+inline Dense contiguous(const void* data, Index count) { return {data, 1, count, 1, 0, 1, 0}; }
+
+inline Argument integers(const char* name, const Integers& array, Index count) {
+  return {name, contiguous(array.data, count), array.wide ? 8 : 4};
+}
+
+/// "cpu" or "cuda:N".
+std::string device_label(const DeviceInfo& device);
+
+}  // namespace smalti::detail
