@@ -1,0 +1,54 @@
+find_package(nlohmann_json 3.9 CONFIG REQUIRED GLOBAL)
+find_package(BLAS REQUIRED)
+
+add_executable(smalti-bench
+  batched.cpp
+  bench.cpp
+  ceilings.cpp
+  main.cpp
+  peers/blas.cpp
+  peers/peers.cpp
+  peers/plain.cpp
+  report.cpp
+  spmm.cpp
+  timing.cpp
+  triangular.cpp)
+smalti_configure(smalti-bench)
+target_include_directories(smalti-bench PRIVATE . "${PROJECT_SOURCE_DIR}/tests")
+set_source_files_properties(peers/plain.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
+# The BLAS comes before MKL, which has the same names.
+target_link_libraries(smalti-bench PRIVATE smalti_program nlohmann_json::nlohmann_json hwy::hwy OpenMP::OpenMP_CXX BLAS::BLAS)
+install(TARGETS smalti-bench)
+
+# add_peer(NAME SOURCES... LINK libraries...)
+function(add_peer name)
+  cmake_parse_arguments(peer "" "" "LINK;INCLUDE" ${ARGN})
+  message(STATUS "smalti-bench: comparing with ${name}")
+  target_sources(smalti-bench PRIVATE ${peer_UNPARSED_ARGUMENTS})
+  set_property(SOURCE peers/peers.cpp APPEND PROPERTY COMPILE_DEFINITIONS SMALTI_PEER_${name}=1)
+  foreach(folder IN LISTS peer_INCLUDE)
+    if(NOT folder IN_LIST CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES)
+      set_property(SOURCE ${peer_UNPARSED_ARGUMENTS} APPEND PROPERTY COMPILE_OPTIONS "-isystem${folder}")
+    endif()
+  endforeach()
+  target_link_libraries(smalti-bench PRIVATE ${peer_LINK})
+endfunction()
+
+if(SMALTI_HAS_CUDA)
+  add_peer(CUDA peers/cublas.cpp peers/cusparse.cpp LINK CUDA::cublas CUDA::cusparse CUDA::cudart_static)
+endif()
+
+find_path(LIBXSMM_INCLUDE_DIR libxsmm.h)
+find_library(LIBXSMM_LIBRARY xsmm)
+if(LIBXSMM_INCLUDE_DIR AND LIBXSMM_LIBRARY)
+  file(STRINGS "${LIBXSMM_INCLUDE_DIR}/libxsmm.h" has_version_1_interface REGEX "libxsmm_dmmdispatch\\(")
+  if(has_version_1_interface)
+    add_peer(LIBXSMM peers/libxsmm.cpp INCLUDE "${LIBXSMM_INCLUDE_DIR}" LINK "${LIBXSMM_LIBRARY}" BLAS::BLAS ${CMAKE_DL_LIBS})
+  endif()
+endif()
+
+find_path(MKL_INCLUDE_DIR mkl.h HINTS ENV MKLROOT PATH_SUFFIXES include include/mkl mkl)
+find_library(MKL_LIBRARY mkl_rt HINTS ENV MKLROOT PATH_SUFFIXES lib lib/intel64)
+if(MKL_INCLUDE_DIR AND MKL_LIBRARY)
+  add_peer(MKL peers/mkl.cpp INCLUDE "${MKL_INCLUDE_DIR}" LINK "${MKL_LIBRARY}")
+endif()

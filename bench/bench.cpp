@@ -1,0 +1,53 @@
+#include "bench.hpp"
+
+#include <algorithm>
+#include <iostream>
+
+#include "ceilings.hpp"
+#include "report.hpp"
+#include "timing.hpp"
+
+namespace smalti::bench {
+
+double Bench::floor_seconds(const Case& c) {
+  if (!peak_flops_) peak_flops_ = peak_flops(q_, options_.type);
+  if (!on_cpu() && !bandwidth_) bandwidth_ = copy_bandwidth(q_);
+  return std::max(c.flops / *peak_flops_, c.bytes / (on_cpu() ? cpu_bandwidth(q_, c.bytes) : *bandwidth_));
+}
+
+void Bench::measure(const Case& c) {
+  std::cerr << c.suite << " " << c.op << " " << c.name << ": " << std::flush;
+  const auto error_of = [&](const Contender& contender) {
+    c.reset();
+    contender.run();
+    return c.error();
+  };
+  double error = error_of(c.ours);
+  std::vector<const Contender*> timed{&c.ours};
+  std::vector<std::function<void()>> calls{c.ours.run};
+  for (const Contender& peer : c.peers) {
+    if (const double peer_error = error_of(peer); peer_error > c.tolerance) {
+      std::cerr << "(" << peer.name << " left out for an error of " << peer_error << ") ";
+    } else {
+      timed.push_back(&peer);
+      calls.push_back(peer.run);
+    }
+  }
+  if (timed.size() == 1) throw Error("no peer gave a right result");
+
+  const std::vector<double> seconds = median_seconds(q_, calls, options_.quick);
+  error = std::max(error, error_of(c.ours));  // a specialised kernel may have taken over meanwhile
+  const auto best = std::min_element(seconds.begin() + 1, seconds.end()) - seconds.begin();
+  const Row& row = rows_.emplace_back(Row{c.suite, c.op, c.name, timed[best]->name, seconds[0],
+                                          c.ours.setup_seconds, seconds[best], timed[best]->setup_seconds,
+                                          c.flops, floor_seconds(c), error, error <= c.tolerance});
+  std::cerr << summary(row) << "\n";
+  if (options_.json) std::cout << json_line(row, options_.type, q_.device()) << std::endl;
+}
+
+bool Bench::finish() const {
+  if (!options_.json) std::cout << table(rows_, options_.type, q_.device());
+  return std::ranges::all_of(rows_, &Row::right);
+}
+
+}  // namespace smalti::bench

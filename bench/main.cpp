@@ -1,0 +1,103 @@
+// The smalti-bench program's command line.
+#include <algorithm>
+#include <filesystem>
+#include <regex>
+
+#include "bench.hpp"
+#include "program.hpp"
+#include "report.hpp"
+
+namespace smalti::bench {
+namespace {
+
+using cli::UsageError;
+
+struct Suite {
+  std::string name;
+  void (*run)(Bench&);
+  bool takes_shapes;
+  bool takes_files;
+  bool takes_half;
+};
+
+const std::vector<Suite>& suites() {
+  static const std::vector<Suite> all{{"batched", batched_suite, true, false, true},
+                                      {"spmm", spmm_suite, false, true, false},
+                                      {"triangular", triangular_suite, false, true, false}};
+  return all;
+}
+
+std::string suite_names() {
+  std::string names;
+  for (const Suite& suite : suites()) names += (names.empty() ? "" : ", ") + suite.name;
+  return names;
+}
+
+Shape parse_shape(const std::string& text) {
+  std::smatch sides;
+  if (!std::regex_match(text, sides, std::regex("([1-9][0-9]{0,8})x([1-9][0-9]{0,8})x([1-9][0-9]{0,8})"))) {
+    throw UsageError(message("--shape is \"", text, "\"; it must be MxNxK, with sides from 1 to 999999999"));
+  }
+  return {std::stol(sides[1]), std::stol(sides[2]), std::stol(sides[3])};
+}
+
+/// Takes a suite's name off the front of the files. With none, all suites run that can use the options.
+std::vector<Suite> choose_suites(Options& options) {
+  std::vector<Suite> chosen = suites();
+  if (!options.files.empty()) {
+    const std::string first = options.files.front();
+    if (const auto named = std::ranges::find(suites(), first, &Suite::name); named != suites().end()) {
+      chosen = {*named};
+      options.files.erase(options.files.begin());
+    } else if (first.find_first_of("./") == std::string::npos && !std::filesystem::exists(first)) {
+      throw UsageError(
+          message("\"", first, "\" is neither a file nor a suite; the suites are ", suite_names()));
+    }
+  }
+  const bool shapes = !options.shapes.empty();
+  const bool files = !options.files.empty();
+  std::erase_if(chosen, [&](const Suite& suite) {
+    const bool uses_input =
+        (shapes && suite.takes_shapes) || (files && suite.takes_files) || !(shapes || files);
+    return !uses_input || (options.type == ScalarType::f16 && !suite.takes_half);
+  });
+  if (chosen.empty() || (shapes && std::ranges::none_of(chosen, &Suite::takes_shapes)) ||
+      (files && std::ranges::none_of(chosen, &Suite::takes_files))) {
+    throw UsageError("--shape and --type f16 go with the dense suites, and files with the sparse ones");
+  }
+  return chosen;
+}
+
+}  // namespace
+}  // namespace smalti::bench
+
+int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only a fault in these options would
+  using namespace smalti;
+  using namespace smalti::bench;
+  CLI::App app("Checks and times smalti's kernels beside the fastest peer that is present.", "smalti-bench");
+  app.set_version_flag("--version", SMALTI_VERSION);
+  Options options;
+  std::string device;
+  std::string type = "f64";
+  std::vector<std::string> shapes;
+  app.add_option(
+      "inputs", options.files,
+      "[SUITE] [FILE...]: one of " + suite_names() + " (default: all), and matrices in place of its own");
+  app.add_flag("--quick", options.quick, "Smaller cases and fewer samples");
+  app.add_flag("--json", options.json, "Print one JSON object a line in place of the table");
+  app.add_option("--shape", shapes, "MxNxK in place of the suite's own; may be repeated")
+      ->allow_extra_args(false);
+  app.add_option("--type", type, "The scalar type (default: f64)")->check(CLI::IsMember(type_names));
+  app.add_option("--seed", options.seed, "For the random data (default: 1)");
+  cli::add_device_option(app, device);
+
+  return cli::run(app, argc, argv, [&] {
+    options.type = static_cast<ScalarType>(std::ranges::find(type_names, type) - type_names.begin());
+    for (const std::string& shape : shapes) options.shapes.push_back(parse_shape(shape));
+    const std::vector<Suite> chosen = choose_suites(options);
+    Bench bench(cli::open_queue(device), options);
+    for (const Suite& suite : chosen) suite.run(bench);
+    if (!bench.finish()) throw Error("a result was wrong");
+    return 0;
+  });
+}

@@ -1,0 +1,31 @@
+// A loop over libxsmm's generated kernel for the exact shape.
+#include <libxsmm.h>
+
+#include "peers/peers.hpp"
+
+namespace smalti::bench {
+namespace {
+
+class Libxsmm final : public Peer {
+  void gemm(const Queue& q, const BatchedGemm& p, Contenders& out) const override {
+    const auto add = [&]<class T>(T beta, auto dispatch) {
+      const int no_prefetch = LIBXSMM_GEMM_PREFETCH_NONE;
+      const auto kernel =
+          dispatch(p.m, p.n, p.k, nullptr, nullptr, nullptr, nullptr, &beta, nullptr, &no_prefetch);
+      if (kernel == nullptr) return;
+      out.push_back(item_loop<T>(message("libxsmm ", LIBXSMM_VERSION_MAJOR, ".", LIBXSMM_VERSION_MINOR), q, p,
+                                 [kernel](const T* a, const T* b, T* c) { kernel(a, b, c); }));
+    };
+    if (p.type == ScalarType::f32) add(static_cast<float>(p.beta), libxsmm_smmdispatch);
+    if (p.type == ScalarType::f64) add(p.beta, libxsmm_dmmdispatch);
+  }
+};
+
+}  // namespace
+
+const Peer& libxsmm_peer() {
+  static const Libxsmm peer;
+  return peer;
+}
+
+}  // namespace smalti::bench

@@ -1,0 +1,100 @@
+// MKL's batch call, and its sparse calls after their inspection.
+#include <complex>
+
+#define MKL_Complex8 std::complex<float>
+#define MKL_Complex16 std::complex<double>
+#include <mkl.h>
+
+#include "peers/peers.hpp"
+#include "timing.hpp"
+
+namespace smalti::bench {
+namespace {
+
+constexpr auto no_transpose = SPARSE_OPERATION_NON_TRANSPOSE;
+constexpr matrix_descr general{SPARSE_MATRIX_TYPE_GENERAL, SPARSE_FILL_MODE_FULL, SPARSE_DIAG_NON_UNIT};
+constexpr matrix_descr lower{SPARSE_MATRIX_TYPE_TRIANGULAR, SPARSE_FILL_MODE_LOWER, SPARSE_DIAG_NON_UNIT};
+constexpr int expected_calls = 1000;
+
+std::string name_for(const Queue& q) {
+  mkl_set_threading_layer(MKL_THREADING_GNU);  // the OpenMP runtime that is loaded already
+  mkl_set_num_threads(q.device().units);
+  return message("MKL ", __INTEL_MKL__);
+}
+
+/// `hint(matrix)` says what will follow, and `call(matrix)` does it.
+template <class T, class Hint, class Call>
+Contender inspected(const Queue& q, const SparseMatrix& a, const Hint& hint, const Call& call) {
+  const std::string name = name_for(q);
+  sparse_matrix_t handle = nullptr;
+  const double setup = seconds_once(q, [&] {
+    auto* offsets = const_cast<int*>(a.offsets);
+    by_type<T>(mkl_sparse_s_create_csr, mkl_sparse_d_create_csr, mkl_sparse_c_create_csr,
+               mkl_sparse_z_create_csr)(&handle, SPARSE_INDEX_BASE_ZERO, a.rows, a.cols, offsets, offsets + 1,
+                                        const_cast<int*>(a.columns),
+                                        const_cast<T*>(static_cast<const T*>(a.values)));
+    hint(handle);
+    mkl_sparse_optimize(handle);
+  });
+  return {name,
+          [call, matrix = std::shared_ptr<sparse_matrix>(handle, mkl_sparse_destroy)] { call(matrix.get()); },
+          setup};
+}
+
+class Mkl final : public Peer {
+  void gemm(const Queue& q, const BatchedGemm& p, Contenders& out) const override {
+    for_blas_type(p.type, [&]<class T>(T) {
+      out.push_back({name_for(q) + " batch", [p] {
+                       const T one = 1;
+                       const T beta = make<T>(p.beta);
+                       const std::array strides{p.m * p.k, p.k * p.n, p.m * p.n};
+                       by_type<T>(sgemm_batch_strided, dgemm_batch_strided, cgemm_batch_strided,
+                                  zgemm_batch_strided)("N", "N", &p.m, &p.n, &p.k, &one,
+                                                       static_cast<const T*>(p.a), &p.m, &strides[0],
+                                                       static_cast<const T*>(p.b), &p.k, &strides[1], &beta,
+                                                       static_cast<T*>(p.c), &p.m, &strides[2], &p.count);
+                     }});
+    });
+  }
+
+  void spmm(const Queue& q, const SparseJob& job, Contenders& out) const override {
+    for_blas_type(job.a.type, [&]<class T>(T) {
+      const auto hint = [&](sparse_matrix_t a) {
+        if (job.width == 1) return mkl_sparse_set_mv_hint(a, no_transpose, general, expected_calls);
+        return mkl_sparse_set_mm_hint(a, no_transpose, general, SPARSE_LAYOUT_ROW_MAJOR, job.width,
+                                      expected_calls);
+      };
+      out.push_back(inspected<T>(q, job.a, hint, [job](sparse_matrix_t a) {
+        const auto* x = static_cast<const T*>(job.in);
+        auto* y = static_cast<T*>(job.out);
+        if (job.width == 1) {
+          return by_type<T>(mkl_sparse_s_mv, mkl_sparse_d_mv, mkl_sparse_c_mv, mkl_sparse_z_mv)(
+              no_transpose, 1, a, general, x, 0, y);
+        }
+        return by_type<T>(mkl_sparse_s_mm, mkl_sparse_d_mm, mkl_sparse_c_mm, mkl_sparse_z_mm)(
+            no_transpose, 1, a, general, SPARSE_LAYOUT_ROW_MAJOR, x, job.width, job.width, 0, y, job.width);
+      }));
+    });
+  }
+
+  void solve(const Queue& q, const SparseJob& job, Contenders& out) const override {
+    for_blas_type(job.a.type, [&]<class T>(T) {
+      const auto hint = [](sparse_matrix_t a) {
+        mkl_sparse_set_sv_hint(a, no_transpose, lower, expected_calls);
+      };
+      out.push_back(inspected<T>(q, job.a, hint, [job](sparse_matrix_t a) {
+        by_type<T>(mkl_sparse_s_trsv, mkl_sparse_d_trsv, mkl_sparse_c_trsv, mkl_sparse_z_trsv)(
+            no_transpose, 1, a, lower, static_cast<const T*>(job.in), static_cast<T*>(job.out));
+      }));
+    });
+  }
+};
+
+}  // namespace
+
+const Peer& mkl_peer() {
+  static const Mkl peer;
+  return peer;
+}
+
+}  // namespace smalti::bench

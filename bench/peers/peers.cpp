@@ -1,0 +1,44 @@
+#include "peers/peers.hpp"
+
+#include <algorithm>
+
+namespace smalti::bench {
+namespace {
+
+std::vector<const Peer*> peers_on(const Queue& q) {
+  if (q.device().kind == DeviceKind::cuda) {
+#if SMALTI_PEER_CUDA
+    return {&cublas_peer(), &cusparse_peer()};
+#endif
+  }
+  std::vector<const Peer*> peers{&plain_peer(), &blas_peer()};
+#if SMALTI_PEER_LIBXSMM
+  peers.push_back(&libxsmm_peer());
+#endif
+#if SMALTI_PEER_MKL
+  peers.push_back(&mkl_peer());
+#endif
+  return peers;
+}
+
+template <class Problem>
+Contenders gather(const Queue& q, const Problem& problem,
+                  void (Peer::*add)(const Queue&, const Problem&, Contenders&) const) {
+  Contenders all;
+  for (const Peer* peer : peers_on(q)) (peer->*add)(q, problem, all);
+  return all;
+}
+
+}  // namespace
+
+Contenders gemm_peers(const Queue& q, const BatchedGemm& problem) { return gather(q, problem, &Peer::gemm); }
+Contenders spmm_peers(const Queue& q, const SparseJob& job) { return gather(q, job, &Peer::spmm); }
+Contenders solve_peers(const Queue& q, const SparseJob& job) { return gather(q, job, &Peer::solve); }
+
+double vendor_peak_flops(const Queue& q, ScalarType type) {
+  double peak = 0;
+  for (const Peer* peer : peers_on(q)) peak = std::max(peak, peer->peak_flops(q, type));
+  return peak;
+}
+
+}  // namespace smalti::bench

@@ -1,0 +1,86 @@
+#include "report.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <iomanip>
+
+namespace smalti::bench {
+namespace {
+
+std::string fixed(double value, int digits) { return message(std::fixed, std::setprecision(digits), value); }
+
+std::string duration(double seconds) {
+  const auto [scale, unit] = seconds < 1e-3 ? std::pair(1e6, " us")
+                             : seconds < 1  ? std::pair(1e3, " ms")
+                                            : std::pair(1.0, " s ");
+  const double value = seconds * scale;
+  return fixed(value, value < 10 ? 2 : value < 100 ? 1 : 0) + unit;
+}
+
+std::string speed_up(double ratio) { return fixed(ratio, 2) + "x"; }
+
+}  // namespace
+
+std::string summary(const Row& row) {
+  return message(duration(row.seconds), ", ", speed_up(row.peer_seconds / row.seconds), " ", row.peer,
+                 row.right ? "" : ", WRONG");
+}
+
+std::string json_line(const Row& row, ScalarType type, const DeviceInfo& device) {
+  const nlohmann::ordered_json object{{"suite", row.suite},
+                                      {"op", row.op},
+                                      {"case", row.name},
+                                      {"type", type_names.at(static_cast<int>(type))},
+                                      {"device", device.name},
+                                      {"seconds", row.seconds},
+                                      {"setup_seconds", row.setup_seconds},
+                                      {"peer", row.peer},
+                                      {"peer_seconds", row.peer_seconds},
+                                      {"peer_setup_seconds", row.peer_setup_seconds},
+                                      {"flops", row.flops},
+                                      {"floor_seconds", row.floor_seconds},
+                                      {"error", row.error}};
+  return object.dump(-1, ' ', false,
+                     nlohmann::json::error_handler_t::replace);  // a file's name may not be UTF-8
+}
+
+std::string table(const std::vector<Row>& rows, ScalarType type, const DeviceInfo& device) {
+  std::size_t width = 28;
+  for (const Row& row : rows) width = std::max(width, row.name.size() + 2);
+  std::string text = message("\n", device.name, " (", device.architecture, ", ", device.units,
+                             device.kind == DeviceKind::cpu ? " threads), " : " multiprocessors), ",
+                             type_names.at(static_cast<int>(type)), "\n");
+  const auto line = [&](const std::string& name, const std::array<std::string, 5>& cells,
+                        const std::string& peer) {
+    text += message(std::left, std::setw(static_cast<int>(width)), name);
+    for (const std::string& cell : cells) text += message(std::setw(10), cell);
+    text += "  " + peer;
+    text.erase(text.find_last_not_of(' ') + 1).push_back('\n');
+  };
+
+  std::vector<Row> left = rows;
+  while (!left.empty()) {
+    const std::string section = left[0].suite + " " + left[0].op;
+    const auto end = std::stable_partition(left.begin(), left.end(),
+                                           [&](const Row& r) { return r.suite + " " + r.op == section; });
+    text += "\n";
+    line(section, {"ours", "peer", "speed-up", "of floor", "error"}, "fastest peer");
+    double logs = 0;
+    for (auto row = left.begin(); row != end; ++row) {
+      const double ratio = row->peer_seconds / row->seconds;
+      logs += std::log(ratio);
+      line("  " + row->name,
+           {duration(row->seconds), duration(row->peer_seconds), speed_up(ratio),
+            fixed(100 * row->floor_seconds / row->seconds, 0) + "%",
+            message(std::scientific, std::setprecision(0), row->error)},
+           row->peer + (row->right ? "" : "  <- our result is WRONG"));
+    }
+    line("  geometric mean", {"", "", speed_up(std::exp(logs / static_cast<double>(end - left.begin())))},
+         "");
+    left.erase(left.begin(), end);
+  }
+  return text;
+}
+
+}  // namespace smalti::bench

@@ -1,0 +1,31 @@
+#include <iomanip>
+#include <iostream>
+
+#include "commands.hpp"
+
+namespace smalti::cli {
+
+void info(const Queue& q) {
+  const LibraryInfo library = library_info();
+  const auto line = [](const std::string& label) -> std::ostream& {
+    return std::cout << std::left << std::setw(17) << label;
+  };
+  std::cout << "smalti " << library.version << "\n";
+  line("back ends");
+  for (const std::string& name : library.back_ends)
+    std::cout << name << (&name == &library.back_ends.back() ? "\n" : ", ");
+  for (const DeviceInfo& device : devices()) {
+    const bool cpu = device.kind == DeviceKind::cpu;
+    const bool in_use = device.kind == q.device().kind && device.ordinal == q.device().ordinal;
+    line(cpu ? "cpu" : "cuda:" + std::to_string(device.ordinal))
+        << device.name << ", " << device.architecture << ", " << device.units
+        << (cpu ? " threads, " : " multiprocessors, ") << std::fixed << std::setprecision(1)
+        << static_cast<double>(device.memory) / (1 << 30) << " GiB" << (in_use ? " (in use)\n" : "\n");
+  }
+  if (!library.cuda_status.empty()) line("cuda") << "not available: " << library.cuda_status << "\n";
+  line("kernel compiler") << library.kernel_compiler << "\n";
+  line("kernel cache") << (library.kernel_cache.empty() ? "none" : library.kernel_cache) << "\n";
+  line("tuning table") << "none (built-in choices)\n";
+}
+
+}  // namespace smalti::cli
