@@ -1,0 +1,7 @@
+# Each example checks its own result, and runs as a test on the best device present.
+foreach(name quickstart)
+  add_executable(example-${name} ${name}.cpp)
+  smalti_configure(example-${name})
+  target_link_libraries(example-${name} PRIVATE smalti::smalti)
+  add_test(NAME example.${name} COMMAND example-${name})
+endforeach()

@@ -1,0 +1,65 @@
+find_package(GTest REQUIRED)
+set(SMALTI_TEST_DATA "${PROJECT_SOURCE_DIR}/../shared" CACHE PATH "Public matrices; tests that need them skip without")
+
+add_library(smalti_test_main OBJECT support/main.cpp)
+smalti_configure(smalti_test_main)
+target_include_directories(smalti_test_main PUBLIC . "${PROJECT_SOURCE_DIR}/include" "${PROJECT_SOURCE_DIR}/src")
+target_compile_definitions(smalti_test_main PUBLIC SMALTI_DEFAULT_TEST_DATA="${SMALTI_TEST_DATA}")
+target_link_libraries(smalti_test_main PUBLIC GTest::gtest hwy::hwy)
+
+function(add_test_program name library)
+  add_executable(test-${name} ${ARGN})
+  smalti_configure(test-${name})
+  target_link_libraries(test-${name} PRIVATE smalti_test_main ${library})
+  # Test code is long and its speed matters little, so spend less time compiling it.
+  target_compile_options(test-${name} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-O1>")
+endfunction()
+
+# Runs a program on a device, in `shards` parts. One whose device is absent shows as skipped.
+function(run_tests name device shards)
+  string(REGEX REPLACE "\\..*" "" program "${name}")
+  foreach(shard RANGE 1 ${shards})
+    set(test ${name}.${device})
+    if(shards GREATER 1)
+      string(APPEND test .${shard})
+    endif()
+    math(EXPR index "${shard} - 1")
+    add_test(NAME ${test} COMMAND test-${program} --device=${device} --gtest_brief=1 ${ARGN})
+    set_tests_properties(${test} PROPERTIES SKIP_RETURN_CODE 77 LABELS ${device} TIMEOUT 900 ENVIRONMENT
+      "GTEST_TOTAL_SHARDS=${shards};GTEST_SHARD_INDEX=${index};SMALTI_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/kernels;OMP_WAIT_POLICY=passive")
+  endforeach()
+endfunction()
+
+add_test_program(conformance smalti
+  conformance/container_test.cpp
+  conformance/gemm_cases_test.cpp
+  conformance/gemm_random_test.cpp
+  conformance/queue_test.cpp
+  conformance/spmm_test.cpp
+  conformance/triangular_test.cpp)
+run_tests(conformance cpu 1)
+run_tests(conformance.avx2 cpu 1 --isa=avx2)
+run_tests(conformance.baseline cpu 1 --isa=baseline)
+run_tests(conformance cuda 8)
+
+add_test_program(unit smalti_objects unit/bookkeeping_test.cpp unit/matrix_market_test.cpp unit/view_test.cpp)
+run_tests(unit cpu 1)
+
+if(SMALTI_HAS_CUDA)
+  target_sources(test-unit PRIVATE unit/cuda_selection_test.cpp)
+  set_property(TARGET test-unit APPEND PROPERTY BUILD_RPATH "${CUDAToolkit_LIBRARY_DIR}")
+  add_test_program(interop smalti cuda/interop_test.cu cuda/kernel_cache_test.cpp)
+  run_tests(interop cuda 1)
+endif()
+
+if(SMALTI_PROGRAMS)
+  add_test_program(programs "smalti;nlohmann_json::nlohmann_json" cli/bench_test.cpp cli/smalti_test.cpp)
+  add_dependencies(test-programs smalti_cli smalti-bench)
+  run_tests(programs cpu 1)
+  run_tests(programs cuda 4)
+endif()
+
+add_test(NAME install COMMAND "${CMAKE_COMMAND}" "-DBUILD=${PROJECT_BINARY_DIR}" "-DWORK=${CMAKE_CURRENT_BINARY_DIR}/install"
+  "-DCOMPILER=${CMAKE_CXX_COMPILER}" "-DFLAGS=${CMAKE_CXX_FLAGS}" "-DPROGRAMS=${SMALTI_PROGRAMS}"
+  -P "${CMAKE_CURRENT_SOURCE_DIR}/install/run.cmake")
+set_tests_properties(install PROPERTIES LABELS packaging)

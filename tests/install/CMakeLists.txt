@@ -1,0 +1,9 @@
+# A user's project: C++17, with no CUDA compiler, against an installed smalti.
+cmake_minimum_required(VERSION 3.16)
+project(consumer LANGUAGES CXX)
+find_package(smalti 0.1 REQUIRED)
+
+add_executable(consumer ../../examples/quickstart.cpp)
+set_target_properties(consumer PROPERTIES CXX_STANDARD 17 CXX_EXTENSIONS OFF NO_SYSTEM_FROM_IMPORTED ON)
+target_compile_options(consumer PRIVATE -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror)
+target_link_libraries(consumer PRIVATE smalti::smalti)

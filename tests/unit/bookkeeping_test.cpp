@@ -1,0 +1,90 @@
+// The overlap test, the range set and the CPU's solve schedule, each against brute force.
+#include <gtest/gtest.h>
+
+#include <set>
+#include <utility>
+
+#include "cpu/solve_schedule.hpp"
+#include "ops/overlap.hpp"
+#include "ops/range_set.hpp"
+#include "ops/triangle_pattern.hpp"
+#include "support/sparse.hpp"
+
+namespace smalti::detail {
+namespace {
+
+using testing::pick;
+using testing::Random;
+
+std::multiset<const char*> bytes_of(const Dense& a, Index size) {
+  std::multiset<const char*> bytes;
+  for (Index e = 0; e < a.count * a.rows * a.cols; ++e) {
+    const Index offset =
+        e % a.rows * a.row_stride + e / a.rows % a.cols * a.col_stride + e / a.rows / a.cols * a.item_stride;
+    for (Index b = 0; b < size; ++b) bytes.insert(static_cast<const char*>(a.data) + offset * size + b);
+  }
+  return bytes;
+}
+
+TEST(Overlap, AgreesWithEnumeration) {
+  Random random(1);
+  const std::vector<char> pool(8000);
+  const auto array = [&] {
+    return Dense{pool.data() + 4000 + 4 * pick(random, -20, 20),
+                 pick(random, 1, 3),
+                 pick(random, 1, 4),
+                 pick(random, 1, 4),
+                 pick(random, -40, 40),
+                 pick(random, -6, 6),
+                 pick(random, -14, 14)};
+  };
+  for (int i = 0; i < 5000; ++i) {
+    const Dense a = array();
+    const Dense b = array();
+    const auto in_a = bytes_of(a, 8);
+    const bool shared =
+        std::ranges::any_of(bytes_of(b, 4), [&](const char* byte) { return in_a.contains(byte); });
+    ASSERT_EQ(overlap(a, 8, b, 4), shared) << i;
+    ASSERT_EQ(overlaps_itself(a), std::ranges::adjacent_find(in_a) != in_a.end()) << i;
+  }
+}
+
+TEST(RangeSet, AgreesWithFlags) {
+  Random random(1);
+  RangeSet set;
+  std::array<bool, 20> flags{};
+  for (int i = 0; i < 5000; ++i) {
+    const Index begin = pick(random, 0, 19);
+    const Index end = pick(random, begin + 1, std::min<Index>(20, begin + 6));
+    const Index first = std::find(flags.begin() + begin, flags.begin() + end, true) - flags.begin();
+    ASSERT_EQ(set.first_in(begin, end).value_or(end), first);
+    const bool member = pick(random, 0, 1) == 1;
+    member ? set.insert(begin, end) : set.erase(begin, end);
+    std::fill(flags.begin() + begin, flags.begin() + end, member);
+  }
+}
+
+TEST(SolveSchedule, KeepsEveryDependencyAndUsesThreadsOnAMesh) {
+  Random random(1);
+  const auto a = testing::stencil_matrix<double>({40, 40, 40, true, 1}, random);
+  const Queue q = Queue::cpu();
+  const TrianglePattern p = triangle_pattern({*q.backend(), "test", ScalarType::f64}, a.view().descriptor(),
+                                             Triangle::upper, Diagonal::stored);
+  const cpu::SolveSchedule schedule = cpu::schedule_solve(p, 4);
+  ASSERT_GT(schedule.parts, 1);
+  ASSERT_EQ(std::ssize(schedule.order), p.size);
+  std::vector<Index> part_of(p.size, -1);
+  for (Index part = 0; part + 1 < std::ssize(schedule.starts); ++part) {
+    for (Index at = schedule.starts[part]; at < schedule.starts[part + 1]; ++at) {
+      const Index u = schedule.order[at];
+      for (Index e = p.offsets[u]; e < p.offsets[u + 1]; ++e) {
+        const Index other = part_of[p.columns[e]];
+        ASSERT_TRUE(other == part || (other >= 0 && other / schedule.parts < part / schedule.parts));
+      }
+      ASSERT_EQ(std::exchange(part_of[u], part), -1);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace smalti::detail

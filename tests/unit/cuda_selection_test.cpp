@@ -1,0 +1,145 @@
+// The parts of the CUDA back end that need no GPU: selection, NVRTC and the disk cache.
+#include <thread>
+
+#include "cuda/gemm_selection.hpp"
+#include "cuda/jit/compiler.hpp"
+#include "cuda/jit/disk_cache.hpp"
+#include "cuda/jit/policy.hpp"
+#include "cuda/slices.hpp"
+#include "cuda/spmm_selection.hpp"
+#include "ops/triangle_pattern.hpp"
+#include "support/device.hpp"
+#include "support/errors.hpp"
+#include "support/files.hpp"
+#include "support/sparse.hpp"
+
+namespace smalti::detail::cuda {
+namespace {
+
+using testing::pick;
+using testing::Random;
+
+constexpr DeviceLimits hopper{90, 132, 2048, 227 << 10, 228 << 10};
+constexpr DeviceLimits ampere{80, 108, 2048, 163 << 10, 164 << 10};
+constexpr DeviceLimits desktop{86, 28, 1536, 99 << 10, 100 << 10};
+
+GemmProblem packed_problem(ScalarType type, Index m, Index n, Index k, Index count) {
+  const auto packed = [&](Index rows, Index cols) {
+    return Dense{nullptr, count, rows, cols, rows * cols, 1, rows};
+  };
+  GemmProblem p{};
+  p.type = type;
+  p.alpha.real = 1;
+  p.a = packed(m, k);
+  p.b = packed(k, n);
+  p.c = packed(m, n);
+  return p;
+}
+
+TEST(GemmSelection, AlwaysFitsTheDeviceAndKeepsToOneKindOfUnit) {
+  Random random(1);
+  for (int i = 0; i < 1500; ++i) {
+    const DeviceLimits limits = std::array{hopper, ampere, desktop}.at(i % 3);
+    const auto side = [&] { return pick(random, 1, Index{1} << pick(random, 1, 10)); };
+    GemmProblem p =
+        packed_problem(static_cast<ScalarType>(i % 5), side(), side(), side() - 1, side() * side());
+    p.a.indirect = i % 7 == 0;
+    p.b.row_stride = 1 + i % 11 / 10;
+    const GemmForm form = form_of(p, limits);
+    const GemmTiling general = general_tiling(form);
+    const GemmTiling special = special_tiling(form, limits);
+    ASSERT_EQ(general.tensor, special.tensor);
+    ASSERT_TRUE(general.teams > 0 && general.threads() <= general_threads && general.shared_bytes == 0);
+    ASSERT_TRUE(special.teams > 0 && special.threads() <= 1024 &&
+                special.shared_bytes <= limits.shared_bytes_per_block);
+    ASSERT_TRUE(special.resident > 0 &&
+                special.resident * special.threads() <= limits.threads_per_multiprocessor);
+  }
+}
+
+TEST(GemmSelection, SamplesCompileForEachArchitecture) {
+  ASSERT_TRUE(compiler_available()) << compiler_name();
+  for (const DeviceLimits& limits : {ampere, hopper}) {
+    for (const auto& [type, side] : {std::pair(ScalarType::f64, 4),
+                                     {ScalarType::f64, 23},
+                                     {ScalarType::f64, 96},
+                                     {ScalarType::f32, 45},
+                                     {ScalarType::f16, 13},
+                                     {ScalarType::c32, 8},
+                                     {ScalarType::c64, 32}}) {
+      const GemmForm form = form_of(packed_problem(type, side, side, side, 10'000), limits);
+      EXPECT_TRUE(compile(gemm_source(form, special_tiling(form, limits)), limits.architecture)
+                      .starts_with("\177ELF"));
+    }
+  }
+  EXPECT_TRUE(testing::throws<DeviceError>([] { compile("nonsense", 90); }, {"nonsense"}));
+}
+
+TEST(SpmmSelection, KeepsAGroupInAWarpAndBoundsTheWorkspace) {
+  Random random(1);
+  for (int i = 0; i < 20'000; ++i) {
+    const auto size = [&](int bits) { return pick(random, 1, Index{1} << pick(random, 0, bits)); };
+    SpmmProblem p{};
+    p.type = static_cast<ScalarType>(1 + i % 4);
+    p.a.rows = size(34);
+    p.a.entries = size(31);
+    const Index cols = size(20);
+    p.x = p.y = {nullptr, 1, p.a.rows, cols, 0, i % 3 == 0 ? 1 : cols, i % 3 == 0 ? p.a.rows : 1};
+    const SpmmTiling t = select_spmm(p, hopper);
+    ASSERT_TRUE(t.lane_bits >= 0 && t.split_bits >= 0 && t.lane_bits + t.split_bits <= warp_bits);
+    ASSERT_LT(t.longest_for_group, t.segment);
+    ASSERT_LE(t.helpers * cols * size_of(p.type), 64 << 20);
+  }
+}
+
+TEST(SliceLayout, NarrowTrianglesTakeOneBlockAndWideOnesTheGrid) {
+  Random random(1);
+  const Queue q = Queue::cpu();
+  const auto window_for = [&](const testing::Stencil& stencil) {
+    const auto a = testing::stencil_matrix<double>(stencil, random);
+    const Checks check(*q.backend(), "test", ScalarType::f64);
+    return lay_out_slices(triangle_pattern(check, a.view().descriptor(), Triangle::lower, Diagonal::stored),
+                          8, hopper)
+        .window;
+  };
+  EXPECT_EQ(window_for({2000, 20, 1, false, 1}), 16384);
+  EXPECT_EQ(window_for({64, 64, 64, false, 1}), 0);
+}
+
+TEST(JitPolicy, RaisesTheBarAsKernelsAreCompiled) {
+  EXPECT_EQ(specialisation_threshold(JitMode::automatic, 0), 32 << 20);
+  EXPECT_EQ(specialisation_threshold(JitMode::automatic, 16), 128 << 20);
+  EXPECT_EQ(specialisation_threshold(JitMode::automatic, 100'000), 0x1p37);
+  const testing::ScopedVariable jit("SMALTI_JIT", "maybe");
+  EXPECT_TRUE(testing::throws<InvalidArgument>(jit_mode, {"SMALTI_JIT is \"maybe\""}));
+}
+
+TEST(DiskCache, SurvivesRacesDamageAndAFolderThatCannotBeWritten) {
+  const testing::ScratchFolder folder;
+  const DiskCache cache(folder.path());
+  const std::string value("bytes\0\nmore", 11);
+  EXPECT_FALSE(cache.load("key"));
+  {
+    std::vector<std::jthread> threads;
+    for (int i = 0; i < 16; ++i) {
+      threads.emplace_back([&] {
+        cache.store("key", value);
+        EXPECT_EQ(cache.load("key"), value);
+      });
+    }
+  }
+  ASSERT_EQ(folder.file_count(), 1);
+  const std::filesystem::path entry = *std::filesystem::directory_iterator(folder.path());
+  const std::string whole = testing::contents_of(entry);
+  for (const std::string& damaged :
+       {std::string(), whole.substr(0, whole.size() - 1), whole.substr(0, whole.size() - 1) + "x"}) {
+    folder.write(entry.filename(), damaged);
+    EXPECT_FALSE(cache.load("key"));
+  }
+  const DiskCache under_a_file(entry / "cache");
+  EXPECT_NO_THROW(under_a_file.store("key", value));
+  EXPECT_FALSE(under_a_file.load("key"));
+}
+
+}  // namespace
+}  // namespace smalti::detail::cuda
