@@ -16,8 +16,7 @@ constexpr Index block_cols = 256;
 constexpr Index block_depth = 256;
 
 // Items are handed to the tiles in groups that fit the L1 cache, since each size of tile passes over them.
-constexpr Index group_bytes = 16 << 10;
-constexpr Index most_in_group = 64;
+constexpr Index group_bytes = 28 << 10;
 
 /// Part of one item of an operand.
 template <class T>
@@ -43,7 +42,7 @@ struct Piece {
 };
 
 template <class T>
-const SumOf<T>* pack(const Piece<T>& from, SumOf<T>* to) {
+SumOf<T>* pack(const Piece<T>& from, SumOf<T>* to) {
   for (Index j = 0; j < from.cols; ++j) {
     for (Index i = 0; i < from.rows; ++i) to[i + j * from.rows] = SumOf<T>(from(i, j));
   }
@@ -75,7 +74,7 @@ class Product {
     const bool direct = !pack_a_ && !pack_c_ && blocks_ == 1 && k_ == p_.a.cols && k_ > 0;
     const Index scratch_size = direct ? 0 : round_up(m_ * k_ + k_ * n_ + m_ * n_, 16);
     S* scratch = reinterpret_cast<S*>(threads.scratch(count * scratch_size * sizeof(S)));
-    Threads::run(count, [&](Share share) {
+    Threads::run(count, [=, *this](Share share) {
       if (direct) return multiply_items(share.begin(tasks), share.end(tasks));
       GemmTiling<S> tiling{};
       for (Index task = share.begin(tasks), end = share.end(tasks); task < end; ++task) {
@@ -107,25 +106,29 @@ class Product {
     }
   }
 
+  static ItemSource<S> items_of(const Dense& a) {
+    if (a.indirect) return {nullptr, 0, static_cast<S* const*>(a.data)};
+    return {item_data<S>(a, 0), a.item_stride};
+  }
+
   void multiply_items(Index first, Index last) const {
-    const GemmProblem p = p_;
     const GemmTiling<S> tiling = tile_gemm<S>(layout(m_, n_, k_));
     const Index bytes = (m_ * k_ + k_ * n_ + m_ * n_) * Index{sizeof(S)};
-    const Index group = std::clamp<Index>(group_bytes / bytes, 1, most_in_group);
-    std::array<GemmItem<S>, most_in_group> items;
-    while (first < last) {
-      Index count = 0;
-      for (const Index end = std::min(last, first + group); first < end; ++first) {
-        const S alpha = factor_value<T>(p.alpha, first);
-        const S beta = factor_value<T>(p.beta, first);
-        if (equals(alpha, 0)) [[unlikely]] {
-          finish(Piece<T>(p_.c, first), alpha, nullptr, beta);
-        } else {
-          items[count++] = {item_data<S>(p.a, first), item_data<S>(p.b, first), item_data<S>(p.c, first),
-                            alpha, beta};
-        }
+    const bool per_item = p_.alpha.per_item || p_.beta.per_item;
+    const Index group = per_item            ? 1
+                        : tiling.count == 1 ? last - first
+                                            : std::max<Index>(1, group_bytes / bytes);
+    GemmItems<S> items{items_of(p_.a), items_of(p_.b), items_of(p_.c), first, first, {}, {}};
+    for (; items.first < last; items.first = items.last) {
+      items.last = std::min(last, items.first + group);
+      items.alpha = factor_value<T>(p_.alpha, items.first);
+      items.beta = factor_value<T>(p_.beta, items.first);
+      if (!equals(items.alpha, 0)) {
+        tiling.run(items);
+      } else {
+        for (Index i = items.first; i < items.last; ++i)
+          finish(Piece<T>(p_.c, i), items.alpha, nullptr, items.beta);
       }
-      tiling.run(items.data(), count);
     }
   }
 
@@ -146,18 +149,19 @@ class Product {
       if (tiling.layout.m != c.rows || tiling.layout.n != c.cols || tiling.layout.k != a.cols) {
         tiling = tile_gemm<S>(layout(c.rows, c.cols, a.cols));
       }
-      const GemmItem<S> part{pack_a_ ? pack(a, packed_a) : reinterpret_cast<const S*>(a.data),
-                             converts ? pack(b, packed_b) : reinterpret_cast<const S*>(b.data),
-                             pack_c_ ? sums : reinterpret_cast<S*>(c.data), pack_c_ ? number<S>(1) : alpha,
-                             depth > 0 ? number<S>(1)
-                             : pack_c_ ? S{}
-                                       : beta};
-      tiling.run(&part, 1);
+      const S keeps = depth > 0 ? number<S>(1) : pack_c_ ? S{} : beta;
+      tiling.run({{pack_a_ ? pack(a, packed_a) : reinterpret_cast<S*>(a.data)},
+                  {converts ? pack(b, packed_b) : reinterpret_cast<S*>(b.data)},
+                  {pack_c_ ? sums : reinterpret_cast<S*>(c.data)},
+                  0,
+                  1,
+                  pack_c_ ? number<S>(1) : alpha,
+                  keeps});
     }
     if (pack_c_) finish(c, alpha, sums, beta);
   }
 
-  const GemmProblem& p_;
+  GemmProblem p_;
   Index m_, n_, k_;  // of the largest block
   Index row_blocks_;
   Index blocks_;  // of one item

@@ -30,82 +30,114 @@ constexpr int most_columns(int vectors) {
   return smaller(8, ((many_registers ? 32 : 16) - vectors - 1) / (vectors * parts<S>));
 }
 
+// A small tile takes about as long as working out its addresses would, and the processor cannot look far
+// enough ahead to hide that. So strides are turned into bytes once, and tiles only ever add them.
+
+/// Hides where a value came from. The compiler would otherwise derive every address of a tile ahead of the
+/// loops, and spill them all.
+template <class T>
+HWY_INLINE T opaque(T value) {
+  asm volatile("" : "+r"(value));
+  return value;
+}
+
+template <class T>
+HWY_INLINE T* plus_bytes(T* data, Index bytes) {
+  return reinterpret_cast<T*>(reinterpret_cast<std::uintptr_t>(data) + bytes);
+}
+
 template <class S, class D, bool Masked, int Vectors, int Columns>
 class Tile {
   using R = RealOf<S>;
   using V = hn::Vec<D>;
 
  public:
-  HWY_INLINE explicit Tile(const TileRegion& region) : rows_(region.last_vector, region.masked_rows) {}
+  HWY_INLINE Tile(const TileRegion& region, Index b_col_bytes)
+      : rows_(region.last_vector, region.masked_rows),
+        odd_columns_{b_col_bytes, 3 * b_col_bytes, 5 * b_col_bytes, 7 * b_col_bytes} {}
 
-  HWY_INLINE void multiply(const GemmLayout& layout, const R* a, const S* b) {
+  HWY_INLINE void run(const TileSteps<S>& steps, const R* a, const S* b, R* c) {
+    multiply(steps, a, b);
+    if (steps.keep == Keep::nothing) {
+      finish(steps, c, [&](V sum, const R*, int) HWY_ATTR { return times(D(), steps.alpha, sum); });
+    } else if (steps.keep == Keep::all) {
+      finish(steps, c, [&](V sum, const R* old, int i) HWY_ATTR {
+        return times_plus(D(), steps.alpha, sum, rows_.load(old, i));
+      });
+    } else {
+      finish(steps, c, [&](V sum, const R* old, int i) HWY_ATTR {
+        return times_plus(D(), steps.alpha, sum, times(D(), steps.beta, rows_.load(old, i)));
+      });
+    }
+  }
+
+ private:
+  /// Even columns are a scaled index away from an odd one, so four registers address all eight.
+  HWY_INLINE const R* column_of(const S* b, int j) const {
+    if (j == 0) return reals(b);
+    const int scale = j & -j;
+    return reals(plus_bytes(b, odd_columns_[j / scale / 2] * scale));
+  }
+
+  HWY_INLINE void multiply(const TileSteps<S>& steps, const R* a, const S* b) {
     SMALTI_UNROLL for (auto& column : sums_) { SMALTI_UNROLL for (V& sum : column) sum = hn::Zero(D()); }
-    Index left = layout.k;
+    Index left = steps.k;
     do {
+      SMALTI_UNROLL for (int j = 0; j < Columns / 2; ++j) odd_columns_[j] = opaque(odd_columns_[j]);
       V column[Vectors];
       SMALTI_UNROLL for (int i = 0; i < Vectors; ++i) column[i] = rows_.load(a, i);
       SMALTI_UNROLL for (int j = 0; j < Columns * parts<S>; ++j) {
-        const V factor = hn::Set(D(), reals(b + j / parts<S> * layout.b_col_stride)[j % parts<S>]);
+        const V factor = hn::Set(D(), column_of(b, j / parts<S>)[j % parts<S>]);
         SMALTI_UNROLL for (int i = 0; i < Vectors; ++i) sums_[j][i] =
             hn::MulAdd(column[i], factor, sums_[j][i]);
       }
-      a += layout.lda * parts<S>;
-      b += layout.b_row_stride;
-    } while (--left > 0);
+      a = opaque(plus_bytes(a, steps.a_bytes));
+      b = opaque(plus_bytes(b, steps.b_row_bytes));
+    } while (--left != 0);
     if constexpr (is_complex<S>) {
       SMALTI_UNROLL for (int j = 0; j < Columns; ++j) {
         SMALTI_UNROLL for (int i = 0; i < Vectors; ++i) {
           sums_[j][i] =
-              join_parts(D(), sums_[2 * j][i], sums_[2 * j + 1][i], layout.conjugate_a, layout.conjugate_b);
+              join_parts(D(), sums_[2 * j][i], sums_[2 * j + 1][i], steps.conjugate_a, steps.conjugate_b);
         }
       }
     }
   }
 
   // All loads come before all stores: vectors overlap, and a load after a masked store would stall.
-  HWY_INLINE void store(S alpha, S beta, R* c, Index ldc) {
-    SMALTI_UNROLL for (int j = 0; j < Columns; ++j) {
-      if (equals(beta, 0)) {
-        SMALTI_UNROLL for (V& sum : sums_[j]) sum = times(D(), alpha, sum);
-      } else if (equals(beta, 1)) {
-        SMALTI_UNROLL for (int i = 0; i < Vectors; ++i) {
-          sums_[j][i] = times_plus(D(), alpha, sums_[j][i], rows_.load(c + j * ldc, i));
-        }
-      } else {
-        SMALTI_UNROLL for (int i = 0; i < Vectors; ++i) {
-          sums_[j][i] = times_plus(D(), alpha, sums_[j][i], times(D(), beta, rows_.load(c + j * ldc, i)));
-        }
-      }
+  template <class Result>
+  HWY_INLINE void finish(const TileSteps<S>& steps, R* c, const Result& result) {
+    const Index c_bytes = steps.c_bytes;
+    const R* old = c;
+    SMALTI_UNROLL for (int j = 0; j < Columns; ++j, old = opaque(plus_bytes(old, c_bytes))) {
+      SMALTI_UNROLL for (int i = 0; i < Vectors; ++i) sums_[j][i] = result(sums_[j][i], old, i);
     }
-    SMALTI_UNROLL for (int j = 0; j < Columns; ++j) {
-      SMALTI_UNROLL for (int i = 0; i < Vectors; ++i) rows_.store(sums_[j][i], c + j * ldc, i);
+    SMALTI_UNROLL for (int j = 0; j < Columns; ++j, c = opaque(plus_bytes(c, c_bytes))) {
+      SMALTI_UNROLL for (int i = 0; i < Vectors; ++i) rows_.store(sums_[j][i], c, i);
     }
   }
 
- private:
   Strip<D, Masked, Vectors> rows_;
+  Index odd_columns_[4];  // the bytes to columns 1, 3, 5 and 7 of b
   V sums_[Columns * parts<S>][Vectors];
 };
 
 template <class S, class D, bool Masked, int Vectors, int Columns>
-void multiply_region(const GemmLayout& shared_layout, const TileRegion& shared_region,
-                     const GemmItem<S>* items, Index count) {
-  const GemmLayout layout = shared_layout;  // copies, which no store to c can alias
-  const TileRegion region = shared_region;
-  Tile<S, D, Masked, Vectors, Columns> tile(region);
-  constexpr Index height = Vectors * hn::MaxLanes(D());
-  const Index row_end = region.first_row + region.row_tiles * height;
-  const Index col_end = region.first_col + region.col_tiles * Columns;
-  for (const GemmItem<S>* item = items; item != items + count; ++item) {
-    Index row = region.first_row;
-    do {
-      Index col = region.first_col;
-      do {
-        tile.multiply(layout, reals(item->a) + row, item->b + col * layout.b_col_stride);
-        tile.store(item->alpha, item->beta, reals(item->c + col * layout.ldc) + row, layout.ldc * parts<S>);
-      } while ((col += Columns) < col_end);
-    } while ((row += height) < row_end);
-  }
+void multiply_region(const TileSteps<S>& steps, const TileRegion& region, const TileLoops& loops,
+                     const RealOf<S>* a, const S* b, RealOf<S>* c) {
+  Tile<S, D, Masked, Vectors, Columns> tile(region, steps.b_col_bytes);
+  const auto turn = [&](const TileLoop& loop, Index& left) HWY_ATTR {
+    a = plus_bytes(a, loop.a_bytes);
+    b = plus_bytes(b, loop.b_bytes);
+    c = plus_bytes(c, loop.c_bytes);
+    if (--left != 0) return true;
+    left = loop.count;
+    return false;
+  };
+  std::array left{loops[0].count, loops[1].count, loops[2].count};
+  do {
+    tile.run(steps, a, b, c);
+  } while (turn(loops[0], left[0]) || turn(loops[1], left[1]) || turn(loops[2], left[2]));
 }
 
 /// Covers the rows of `region` with tiles of `Vectors`, whose widths differ by one column at most.
@@ -123,6 +155,7 @@ void cover_columns(GemmTiling<S>& tiling, TileRegion region) {
   const auto add = [&](Index first, Index count, Index width) {
     region.first_col = first;
     region.col_tiles = count;
+    region.width = width;
     tiling.regions[tiling.count] = region;
     tiling.kernels[tiling.count++] = kernels[width - 1];
   };
@@ -134,11 +167,11 @@ template <class S>
 GemmTiling<S> tile_gemm(const GemmLayout& layout) {
   GemmTiling<S> tiling;
   tiling.layout = layout;
-  cover_strip<S, most_vectors>(layout.m * parts<S>,
-                               [&]<class D, bool Masked, int Vectors>(const StripRun& run) {
-                                 cover_columns<S, D, Masked, Vectors>(
-                                     tiling, {run.first, run.count, 0, 0, run.last_vector, run.masked_lanes});
-                               });
+  cover_strip<S, most_vectors>(
+      layout.m * parts<S>, [&]<class D, bool Masked, int Vectors>(const StripRun& run) {
+        cover_columns<S, D, Masked, Vectors>(tiling, {run.first, run.count, Vectors * hn::MaxLanes(D()), 0, 0,
+                                                      0, run.last_vector, run.masked_lanes});
+      });
   return tiling;
 }
 

@@ -7,14 +7,23 @@
 
 namespace smalti::detail::cpu {
 
-/// One product c = alpha a b + beta c, where alpha is not 0. `S` is a computing type, so never half.
+/// Where the items of an operand are: at `table[i]`, or without a table at `first + i * stride`.
 template <class S>
-struct GemmItem {
-  const S* a;
-  const S* b;
-  S* c;
-  S alpha;
-  S beta;
+struct ItemSource {
+  S* first;
+  Index stride = 0;
+  S* const* table = nullptr;
+
+  S* operator[](Index i) const { return table != nullptr ? table[i] : first + i * stride; }
+};
+
+/// c = alpha a b + beta c for items `first` to `last - 1`, where alpha is not 0 and there is at least one.
+/// `S` is a computing type, so never half.
+template <class S>
+struct GemmItems {
+  ItemSource<S> a, b, c;
+  Index first, last;
+  S alpha, beta;
 };
 
 /// What the items of one call share. The rows of a and c are contiguous, and m, n and k are at least 1.
@@ -26,24 +35,76 @@ struct GemmLayout {
 
 /// A rectangle of c that is covered by tiles of one size. Rows count real numbers, so complex ones twice.
 struct TileRegion {
-  Index first_row, row_tiles;
-  Index first_col, col_tiles;
+  Index first_row, row_tiles, height;
+  Index first_col, col_tiles, width;
   Index last_vector;  ///< Where a tile's last vector starts. It may overlap the one before.
   Index masked_rows;  ///< The lanes in use, for a matrix shorter than one vector.
 };
 
+/// What beta leaves of c.
+enum class Keep { nothing, all, scaled };
+
+/// What every tile of a call needs, with strides in bytes.
+template <class S>
+struct TileSteps {
+  Index k, a_bytes, b_row_bytes, b_col_bytes, c_bytes;
+  S alpha, beta;
+  Keep keep;
+  bool conjugate_a, conjugate_b;
+};
+
+/// A loop over `count` tiles, and the bytes that each operand moves on after a turn.
+struct TileLoop {
+  Index count, a_bytes, b_bytes, c_bytes;
+};
+/// Innermost first: across the columns, down the rows, and through the items.
+using TileLoops = std::array<TileLoop, 3>;
+
 /// The kernels that cover one layout.
 template <class S>
 struct GemmTiling {
-  using Kernel = void (*)(const GemmLayout&, const TileRegion&, const GemmItem<S>*, Index count);
+  using Real = RealOf<S>;
+  using Kernel = void (*)(const TileSteps<S>&, const TileRegion&, const TileLoops&, const Real*, const S*,
+                          Real*);
 
   GemmLayout layout;
   int count = 0;
   std::array<TileRegion, 6> regions;
   std::array<Kernel, 6> kernels;
 
-  void run(const GemmItem<S>* items, Index item_count) const {
-    for (int i = 0; i < count; ++i) kernels[i](layout, regions[i], items, item_count);
+  void run(const GemmItems<S>& items) const {
+    constexpr Index size = sizeof(S);
+    const GemmLayout& l = layout;
+    const Keep keep = equals(items.beta, 0)   ? Keep::nothing
+                      : equals(items.beta, 1) ? Keep::all
+                                              : Keep::scaled;
+    const TileSteps<S> steps{
+        l.k,        l.lda * size, l.b_row_stride * size, l.b_col_stride * size, l.ldc * size, items.alpha,
+        items.beta, keep,         l.conjugate_a,         l.conjugate_b};
+    const bool strided = items.a.table == nullptr && items.b.table == nullptr && items.c.table == nullptr;
+    for (int r = 0; r < count; ++r) {
+      const TileRegion& region = regions[r];
+      const Index across_b = region.width * steps.b_col_bytes;
+      const Index across_c = region.width * steps.c_bytes;
+      const Index down = region.height * Index{sizeof(Real)};
+      const Index all_down = region.row_tiles * down;
+      TileLoops loops{
+          {{region.col_tiles, 0, across_b, across_c},
+           {region.row_tiles, down, -region.col_tiles * across_b, down - region.col_tiles * across_c},
+           {strided ? items.last - items.first : 1, items.a.stride * size - all_down, items.b.stride * size,
+            items.c.stride * size - all_down}}};
+      const Index at_once = loops[2].count;
+      if (region.row_tiles * region.col_tiles == 1) {  // the innermost loop is the quickest
+        loops = {{{at_once, items.a.stride * size, items.b.stride * size, items.c.stride * size},
+                  {1, 0, 0, 0},
+                  {1, 0, 0, 0}}};
+      }
+      for (Index item = items.first; item < items.last; item += at_once) {
+        kernels[r](steps, region, loops, reinterpret_cast<const Real*>(items.a[item]) + region.first_row,
+                   items.b[item] + region.first_col * l.b_col_stride,
+                   reinterpret_cast<Real*>(items.c[item] + region.first_col * l.ldc) + region.first_row);
+      }
+    }
   }
 };
 

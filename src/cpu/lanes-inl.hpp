@@ -115,6 +115,7 @@ void cover_short_strip(Index length, const Visit& visit) {
   using D = hn::CappedTag<RealOf<S>, Lanes>;
   constexpr bool use_mask = safe_masks && Lanes * sizeof(RealOf<S>) >= 32;
   if constexpr (use_mask) {
+    if (length == Lanes / 2) return visit_run<hn::CappedTag<RealOf<S>, Lanes / 2>, 1>(1, {0, 1, 0, 0}, visit);
     if (length > Lanes / 2 || Lanes * sizeof(RealOf<S>) == 32) {
       return visit.template operator()<D, true, 1>(StripRun{0, 1, 0, length});
     }

@@ -38,7 +38,10 @@ class Threads {
   static void run(int count, const Job& job) {
     if (count <= 1) return job(Share{0, 1});
 #pragma omp parallel num_threads(count)
-    job(Share{omp_get_thread_num(), omp_get_num_threads()});
+    {
+      const Job own = job;  // one burst of cache misses, where following references would take them in turn
+      own(Share{omp_get_thread_num(), omp_get_num_threads()});
+    }
   }
 
   /// At least `bytes` that stay valid until the next call of this function.
