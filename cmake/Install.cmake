@@ -9,5 +9,5 @@ install(EXPORT smaltiTargets NAMESPACE smalti:: DESTINATION "${package_dir}")
 
 configure_package_config_file(cmake/smaltiConfig.cmake.in smaltiConfig.cmake INSTALL_DESTINATION "${package_dir}")
 write_basic_package_version_file(smaltiConfigVersion.cmake COMPATIBILITY SameMinorVersion)
-install(FILES "${PROJECT_BINARY_DIR}/smaltiConfig.cmake" "${PROJECT_BINARY_DIR}/smaltiConfigVersion.cmake"
+install(FILES cmake/KernelSources.cmake "${PROJECT_BINARY_DIR}/smaltiConfig.cmake" "${PROJECT_BINARY_DIR}/smaltiConfigVersion.cmake"
         DESTINATION "${package_dir}")

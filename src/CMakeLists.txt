@@ -1,8 +1,10 @@
 # smalti_objects is the whole library with its internals visible, for the tests of those internals.
 add_library(smalti_objects OBJECT
   cpu/backend.cpp
+  cpu/fibres.cpp
   cpu/gemm.cpp
   cpu/gemm_tiles.cpp
+  cpu/launcher.cpp
   cpu/solve_schedule.cpp
   cpu/spmm.cpp
   cpu/triangular.cpp
@@ -12,6 +14,7 @@ add_library(smalti_objects OBJECT
   io/write_matrix_market.cpp
   ops/checks.cpp
   ops/gemm.cpp
+  ops/launch.cpp
   ops/mirror.cpp
   ops/overlap.cpp
   ops/queue.cpp
@@ -50,6 +53,7 @@ if(SMALTI_HAS_CUDA)
     DEPENDS ${embedded_paths} "${PROJECT_SOURCE_DIR}/cmake/EmbedSources.cmake" VERBATIM)
   target_sources(smalti_objects PRIVATE
     embedded_sources.cpp
+    cuda/arguments.cu
     cuda/backend.cpp
     cuda/driver.cpp
     cuda/gemm.cu
@@ -60,6 +64,7 @@ if(SMALTI_HAS_CUDA)
     cuda/jit/disk_cache.cpp
     cuda/jit/kernel_store.cpp
     cuda/jit/policy.cpp
+    cuda/launcher.cpp
     cuda/slices.cpp
     cuda/spmm.cu
     cuda/spmm_selection.cpp
@@ -77,6 +82,7 @@ smalti_configure(smalti)
 target_link_libraries(smalti PRIVATE smalti_objects)
 target_link_options(smalti PRIVATE "LINKER:--exclude-libs,ALL")
 target_compile_features(smalti INTERFACE cxx_std_17)
+target_compile_options(smalti INTERFACE "$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:--extended-lambda>")
 target_include_directories(smalti INTERFACE
   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>" "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
 set_target_properties(smalti PROPERTIES VERSION ${PROJECT_VERSION}

@@ -3,27 +3,21 @@
 
 #include <cstring>
 
+#include <smalti/on_device.hpp>
 #include <smalti/operand.hpp>
 
 namespace smalti {
 
-/// Values that the device reads when the operation runs. Made by `per_item` and `on_device`.
+/// Made by `per_item`.
 template <class T>
-struct DeviceValues {
+struct PerItem {
   VectorView<const T> values;
-  bool per_item;
 };
 
 /// One value for each item of a batch, from a vector that the device can reach.
 template <class X>
-DeviceValues<detail::ElementOf<X>> per_item(const X& values) {
-  return {view(values), true};
-}
-
-/// One value that the device reads from its own memory, so that the host need not wait for it.
-template <class T>
-DeviceValues<T> on_device(const T* value) {
-  return {{value, 1, 0}, false};
+PerItem<detail::ElementOf<X>> per_item(const X& values) {
+  return {view(values)};
 }
 
 /// A factor for operands of type `T`: any number, `on_device(pointer)` or `per_item(values)`.
@@ -45,16 +39,21 @@ class Coefficient {
     }
   }
   template <class U>
-  Coefficient(const DeviceValues<U>& given)
-      : factor_{0, 0, given.values.data(), given.values.stride(), given.values.size(), true, given.per_item} {
-    static_assert(std::is_same_v<detail::LayoutOf<U>, detail::LayoutOf<T>>,
-                  "factors in memory must have the operands' scalar type");
-  }
+  Coefficient(const OnDevice<U>& given) : Coefficient(VectorView<const U>(given.pointer, 1, 0), false) {}
+  template <class U>
+  Coefficient(const PerItem<U>& given) : Coefficient(given.values, true) {}
 
   /// For smalti's own use.
   const detail::Factor& factor() const { return factor_; }
 
  private:
+  template <class U>
+  Coefficient(VectorView<const U> values, bool per_item)
+      : factor_{0, 0, values.data(), values.stride(), values.size(), true, per_item} {
+    static_assert(std::is_same_v<detail::LayoutOf<U>, detail::LayoutOf<T>>,
+                  "factors in memory must have the operands' scalar type");
+  }
+
   detail::Factor factor_;
 };
 

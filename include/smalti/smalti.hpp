@@ -5,6 +5,7 @@
 #include <smalti/device_csr.hpp>
 #include <smalti/gemm.hpp>
 #include <smalti/matrix_market.hpp>
+#include <smalti/parallel.hpp>
 #include <smalti/queue.hpp>
 #include <smalti/spmm.hpp>
 #include <smalti/triangular.hpp>

@@ -6,6 +6,7 @@
 
 #include <smalti/queue.hpp>
 
+#include "backend/launcher.hpp"
 #include "backend/problems.hpp"
 #include "backend/triangular_plan.hpp"
 
@@ -49,6 +50,8 @@ class Backend {
   /// Whether kernels may use this address.
   virtual bool reaches(const void* address) const = 0;
   virtual void copy(const void* from, std::size_t bytes, void* to) = 0;
+
+  virtual Launcher& launcher() = 0;
 
   virtual void gemm(const GemmProblem& problem) = 0;
   virtual void spmm(const SpmmProblem& problem) = 0;

@@ -7,6 +7,7 @@
 #include <fstream>
 
 #include "cpu/entry.hpp"
+#include "cpu/launcher.hpp"
 #include "cpu/operations.hpp"
 #include "support/message.hpp"
 
@@ -63,6 +64,8 @@ class CpuBackend final : public Backend {
     });
   }
 
+  Launcher& launcher() override { return launcher_; }
+
   void gemm(const GemmProblem& problem) override { cpu::gemm(threads_, problem); }
   void spmm(const SpmmProblem& problem) override { cpu::spmm(threads_, problem); }
   std::unique_ptr<TriangularPlan> plan_triangular(ScalarType type, const TrianglePattern& pattern) override {
@@ -73,6 +76,7 @@ class CpuBackend final : public Backend {
   DeviceInfo device_;
   Threads threads_;
   ForeignTest is_foreign_;
+  CpuLauncher launcher_{threads_};
 };
 
 }  // namespace

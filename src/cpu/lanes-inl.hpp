@@ -87,7 +87,9 @@ class Strip {
   }
 
  private:
-  HWY_INLINE Index offset(int i) const { return i > 0 && i == Vectors - 1 ? last_ : i * hn::MaxLanes(D()); }
+  HWY_INLINE Index offset(int i) const {
+    return Vectors > 1 && i + 1 == Vectors ? last_ : i * hn::MaxLanes(D());
+  }
   Index last_;
   hn::Mask<D> mask_;
 };

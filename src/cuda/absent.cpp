@@ -10,6 +10,8 @@ std::vector<DeviceInfo> devices() { return {}; }
 void describe(LibraryInfo& info) { info.cuda_status = info.kernel_compiler = reason; }
 std::shared_ptr<Backend> make_backend(int /*ordinal*/) { throw DeviceError(reason); }
 std::shared_ptr<Backend> borrow_stream(CUstream_st* /*stream*/) { throw DeviceError(reason); }
+ProfilerRange::ProfilerRange(const char* /*label*/) : open_(false) {}
+ProfilerRange::~ProfilerRange() = default;
 bool is_device_only(const void* /*address*/) { return false; }
 
 }  // namespace smalti::detail::cuda

@@ -2,6 +2,7 @@
 #include "cuda/entry.hpp"
 #include "cuda/jit/compiler.hpp"
 #include "cuda/jit/disk_cache.hpp"
+#include "cuda/launcher.hpp"
 #include "cuda/operations.hpp"
 #include "support/message.hpp"
 
@@ -90,10 +91,8 @@ class CudaBackend final : public Backend {
   void* native_stream() const override { return stream_.handle(); }
 
   void wait() override {
-    const SetupScope scope(stream_.context());
-    if (stream_.capturing())
-      throw InvalidArgument("wait: the queue is being captured; end the capture first");
-    check(cudaStreamSynchronize(stream_.handle()), "run queued work");
+    if (capturing()) throw InvalidArgument("wait: the queue is being captured; end the capture first");
+    stream_.synchronize();
     stream_.faults().raise();
   }
   std::unique_ptr<Marker> make_marker() override { return std::make_unique<EventMarker>(stream_); }
@@ -123,6 +122,8 @@ class CudaBackend final : public Backend {
     check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_.handle()), "copy memory");
   }
 
+  Launcher& launcher() override { return launcher_; }
+
   void gemm(const GemmProblem& problem) override {
     const ContextScope scope(stream_.context());
     cuda::gemm(stream_, gemm_kernels_, problem);
@@ -141,6 +142,7 @@ class CudaBackend final : public Backend {
   DeviceInfo device_;
   int coherent_ = 0;  // the device shares the host's page tables, so it reaches any host memory
   GemmKernels gemm_kernels_;
+  CudaLauncher launcher_{stream_, device_.memory};
 };
 
 struct Survey {

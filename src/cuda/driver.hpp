@@ -20,6 +20,9 @@ struct Driver {
   SMALTI_IMPORT(load_library, cuLibraryLoadData);
   SMALTI_IMPORT(find_kernel, cuLibraryGetKernel);
   SMALTI_IMPORT(set_kernel_attribute, cuKernelSetAttribute);
+  SMALTI_IMPORT(get_function_attribute, cuFuncGetAttribute);
+  SMALTI_IMPORT(set_function_attribute, cuFuncSetAttribute);
+  SMALTI_IMPORT(occupancy, cuOccupancyMaxActiveBlocksPerMultiprocessor);
   SMALTI_IMPORT(launch, cuLaunchKernel);
 };
 

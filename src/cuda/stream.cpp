@@ -76,6 +76,11 @@ bool Stream::capturing() const {
   return status != cudaStreamCaptureStatusNone;
 }
 
+void Stream::synchronize() const {
+  const SetupScope scope(context_);
+  check(cudaStreamSynchronize(handle_), "run queued work");
+}
+
 Memory Stream::upload(const void* data, std::size_t bytes) const {
   if (bytes == 0) return nullptr;
   const SetupScope scope(context_);

@@ -45,6 +45,7 @@ class Stream {
   const DeviceLimits& limits() const { return limits_; }
   const FaultSlot& faults() const { return faults_; }
   bool capturing() const;
+  void synchronize() const;
 
   Memory allocate(std::size_t bytes) const;
   Memory allocate_host(std::size_t bytes) const;

@@ -12,7 +12,7 @@
 namespace smalti::detail {
 
 LineReader::LineReader(std::string path)
-    : path_(std::move(path)), file_(nullptr, gzclose), buffer_(longest_line + 1), unread_(buffer_.data(), 0) {
+    : path_(std::move(path)), file_(nullptr, gzclose), buffer_(longest_line + 1), unread_("") {
   file_.reset(gzopen(path_.c_str(), "rbe"));
   if (!file_) {
     const std::string cause = std::generic_category().message(errno);

@@ -186,8 +186,7 @@ class Parser {
     append(row, col, real, imag);
     if (!file_.sparse || symmetry_ == Symmetry::general) return;
     if (row != col) {
-      append(col, row, real_sign() * real,
-             imag_sign() * imag);  // NOLINT(readability-suspicious-call-argument)
+      append(col, row, real_sign() * real, imag_sign() * imag);
     } else if (symmetry_ == Symmetry::skew && (real != 0 || imag != 0)) {
       lines_.fail("row ", row + 1, " has a diagonal entry, which a skew-symmetric matrix cannot");
     }

@@ -29,7 +29,7 @@ class Writer {
   void commit() { file_.commit(); }
 
  private:
-  static const std::string& checked(const std::string& path, Index rows, Index cols) {
+  static std::string checked(const std::string& path, Index rows, Index cols) {
     if (rows < 0 || cols < 0 || rows > matrix_market_max_side || cols > matrix_market_max_side) {
       throw InvalidArgument(detail::message("write_matrix_market: a is ", rows, " x ", cols,
                                             "; each side must be from 0 to ", matrix_market_max_side));

@@ -51,7 +51,7 @@ class Equation {
 
  private:
   // Longest stride first: nested layouts then leave one or two positions to try on each axis.
-  bool search(int i, Index rest) {  // NOLINT(misc-no-recursion): at most seven deep
+  bool search(int i, Index rest) {
     if (rest < 0 || rest > reach_[i]) return false;
     if (i == count_) return true;
     if (rest % divisor_[i] != 0) return false;

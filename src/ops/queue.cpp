@@ -1,4 +1,4 @@
-// Queues, and the choice of a back end. This is the only file outside a back end that names one.
+// Queues, and the choice of a back end.
 #include <smalti/queue.hpp>
 
 #include <charconv>

@@ -59,7 +59,8 @@ void DiskCache::store(const std::string& key, const std::string& value) const {
     file.write(checksum_line(body));
     file.write(body);
     file.commit();
-  } catch (const FileError&) {  // read-only or full: the next run compiles again
+  } catch (const FileError&) {
+    return;  // read-only or full: the next run compiles again
   }
 }
 
