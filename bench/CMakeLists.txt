@@ -7,12 +7,14 @@ add_executable(smalti-bench
   ceilings.cpp
   main.cpp
   peers/blas.cpp
+  peers/openmp.cpp
   peers/peers.cpp
   peers/plain.cpp
   report.cpp
   spmm.cpp
   timing.cpp
   triangular.cpp)
+smalti_kernel_sources(smalti-bench team.cpp)
 smalti_configure(smalti-bench)
 target_include_directories(smalti-bench PRIVATE . "${PROJECT_SOURCE_DIR}/tests")
 set_source_files_properties(peers/plain.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
@@ -35,7 +37,7 @@ function(add_peer name)
 endfunction()
 
 if(SMALTI_HAS_CUDA)
-  add_peer(CUDA peers/cublas.cpp peers/cusparse.cpp LINK CUDA::cublas CUDA::cusparse CUDA::cudart_static)
+  add_peer(CUDA peers/bare_cuda.cu peers/cublas.cpp peers/cusparse.cpp LINK CUDA::cublas CUDA::cusparse CUDA::cudart_static)
 endif()
 
 find_path(LIBXSMM_INCLUDE_DIR libxsmm.h)

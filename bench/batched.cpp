@@ -51,7 +51,7 @@ void measure_gemm(Bench& bench, Shape shape, Random& random) {
     for (const Index item : checked_items) {
       const std::vector<T> found = c.fetch(item * m * n, m * n);
       for (const Index e : checked_elements) {
-        Sum<T> sum;
+        ExactSum<T> sum;
         if (beta != 0) sum.add(widen(c[item * m * n + e]));
         for (Index l = 0; l < k; ++l)
           sum.add(widen(a[(item * k + l) * m + e % m]) * widen(b[(item * n + e / m) * k + l]));

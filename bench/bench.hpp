@@ -14,7 +14,7 @@
 namespace smalti::bench {
 
 using detail::message;
-using namespace testing;  // NOLINT(google-build-using-namespace): the references' vocabulary
+using namespace testing;
 
 struct Shape {
   Index m, n, k;
@@ -45,6 +45,7 @@ struct Case {
   std::function<void()> reset;  ///< Gives the outputs their first values, or poison where they are not read.
   std::function<double()> error;  ///< Of the outputs after one run, against an independent reference.
   double tolerance;
+  int calls = 1;  ///< That one run stands for; times are reported for each.
 };
 
 struct Row {
@@ -97,5 +98,6 @@ constexpr double flops_per_term = is_complex<T> ? 8 : 2;
 void batched_suite(Bench& bench);
 void spmm_suite(Bench& bench);
 void triangular_suite(Bench& bench);
+void team_suite(Bench& bench);
 
 }  // namespace smalti::bench

@@ -1,7 +1,7 @@
 // The smalti-bench program's command line.
 #include <algorithm>
+#include <charconv>
 #include <filesystem>
-#include <regex>
 
 #include "bench.hpp"
 #include "program.hpp"
@@ -17,13 +17,15 @@ struct Suite {
   void (*run)(Bench&);
   bool takes_shapes;
   bool takes_files;
-  bool takes_half;
+  std::vector<ScalarType> types;
 };
 
 const std::vector<Suite>& suites() {
-  static const std::vector<Suite> all{{"batched", batched_suite, true, false, true},
-                                      {"spmm", spmm_suite, false, true, false},
-                                      {"triangular", triangular_suite, false, true, false}};
+  using enum ScalarType;
+  static const std::vector<Suite> all{{"batched", batched_suite, true, false, {f16, f32, f64, c32, c64}},
+                                      {"spmm", spmm_suite, false, true, {f32, f64, c32, c64}},
+                                      {"triangular", triangular_suite, false, true, {f32, f64, c32, c64}},
+                                      {"team", team_suite, false, false, {f64}}};
   return all;
 }
 
@@ -34,11 +36,15 @@ std::string suite_names() {
 }
 
 Shape parse_shape(const std::string& text) {
-  std::smatch sides;
-  if (!std::regex_match(text, sides, std::regex("([1-9][0-9]{0,8})x([1-9][0-9]{0,8})x([1-9][0-9]{0,8})"))) {
-    throw UsageError(message("--shape is \"", text, "\"; it must be MxNxK, with sides from 1 to 999999999"));
+  std::array<int, 3> sides{};
+  const char* at = text.c_str();
+  for (int& side : sides) {
+    at = std::from_chars(at, text.c_str() + text.size(), side).ptr;
+    if (side < 1 || *at++ != (&side == &sides.back() ? '\0' : 'x')) {
+      throw UsageError(message("--shape is \"", text, "\"; it must be MxNxK, with sides from 1 to 2^31 - 1"));
+    }
   }
-  return {std::stol(sides[1]), std::stol(sides[2]), std::stol(sides[3])};
+  return {sides[0], sides[1], sides[2]};
 }
 
 /// Takes a suite's name off the front of the files. With none, all suites run that can use the options.
@@ -59,11 +65,12 @@ std::vector<Suite> choose_suites(Options& options) {
   std::erase_if(chosen, [&](const Suite& suite) {
     const bool uses_input =
         (shapes && suite.takes_shapes) || (files && suite.takes_files) || !(shapes || files);
-    return !uses_input || (options.type == ScalarType::f16 && !suite.takes_half);
+    return !uses_input || std::ranges::count(suite.types, options.type) == 0;
   });
   if (chosen.empty() || (shapes && std::ranges::none_of(chosen, &Suite::takes_shapes)) ||
       (files && std::ranges::none_of(chosen, &Suite::takes_files))) {
-    throw UsageError("--shape and --type f16 go with the dense suites, and files with the sparse ones");
+    throw UsageError(
+        "--shape and --type f16 go with the dense suites, and files with the sparse ones; team is f64 only");
   }
   return chosen;
 }

@@ -15,7 +15,7 @@ std::string duration(double seconds) {
                              : seconds < 1  ? std::pair(1e3, " ms")
                                             : std::pair(1.0, " s ");
   const double value = seconds * scale;
-  return fixed(value, value < 10 ? 2 : value < 100 ? 1 : 0) + unit;
+  return fixed(value, value < 0.1 ? 4 : value < 10 ? 2 : value < 100 ? 1 : 0) + unit;
 }
 
 std::string speed_up(double ratio) { return fixed(ratio, 2) + "x"; }
@@ -66,18 +66,21 @@ std::string table(const std::vector<Row>& rows, ScalarType type, const DeviceInf
                                            [&](const Row& r) { return r.suite + " " + r.op == section; });
     text += "\n";
     line(section, {"ours", "peer", "speed-up", "of floor", "error"}, "fastest peer");
-    double logs = 0;
+    double our_logs = 0;
+    double peer_logs = 0;
     for (auto row = left.begin(); row != end; ++row) {
       const double ratio = row->peer_seconds / row->seconds;
-      logs += std::log(ratio);
+      our_logs += std::log(row->seconds);
+      peer_logs += std::log(row->peer_seconds);
       line("  " + row->name,
            {duration(row->seconds), duration(row->peer_seconds), speed_up(ratio),
-            fixed(100 * row->floor_seconds / row->seconds, 0) + "%",
+            row->floor_seconds > 0 ? fixed(100 * row->floor_seconds / row->seconds, 0) + "%" : "-",
             message(std::scientific, std::setprecision(0), row->error)},
            row->peer + (row->right ? "" : "  <- our result is WRONG"));
     }
-    line("  geometric mean", {"", "", speed_up(std::exp(logs / static_cast<double>(end - left.begin())))},
-         "");
+    const double ours = std::exp(our_logs / static_cast<double>(end - left.begin()));
+    const double peers = std::exp(peer_logs / static_cast<double>(end - left.begin()));
+    line("  geometric mean", {duration(ours), duration(peers), speed_up(peers / ours)}, "");
     left.erase(left.begin(), end);
   }
   return text;

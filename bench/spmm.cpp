@@ -23,7 +23,7 @@ void measure_product(Bench& bench, const std::string& name, const HostCsr<T>& ho
     for (const Index row : checked_rows) {
       const std::vector<T> found = y.fetch(row * width, width);
       for (Index j = 0; j < width; ++j) {
-        Sum<T> sum;
+        ExactSum<T> sum;
         for (Index p = host.offsets[row]; p < host.offsets[row + 1]; ++p) {
           sum.add(widen(host.values[p]) * widen(x[host.columns[p] * width + j]));
         }

@@ -27,8 +27,10 @@ std::vector<double> median_seconds(const Queue& q, const std::vector<std::functi
   // been long only because a kernel was compiled.
   std::vector<int> repeats(calls.size(), 1);
   for (std::size_t i = 0; i < calls.size(); ++i) {
-    while (sample(calls[i], repeats[i]) < sample_seconds || sample(calls[i], repeats[i]) < sample_seconds)
-      repeats[i] *= 2;
+    for (int long_ones = 0; long_ones < 2;) {
+      long_ones = sample(calls[i], repeats[i]) < sample_seconds ? 0 : long_ones + 1;
+      if (long_ones == 0) repeats[i] *= 2;
+    }
   }
   std::vector<std::vector<double>> times(calls.size());
   for (int s = 0; s < samples; ++s) {

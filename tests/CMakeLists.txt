@@ -37,9 +37,15 @@ add_test_program(conformance smalti
   conformance/queue_test.cpp
   conformance/spmm_test.cpp
   conformance/triangular_test.cpp)
+smalti_kernel_sources(test-conformance
+  conformance/range_test.cpp
+  conformance/reducer_test.cpp
+  conformance/team_collectives_test.cpp
+  conformance/team_limits_test.cpp)
+target_sources(test-conformance PRIVATE conformance/host_compiler_test.cpp)
 run_tests(conformance cpu 1)
-run_tests(conformance.avx2 cpu 1 --isa=avx2)
-run_tests(conformance.baseline cpu 1 --isa=baseline)
+run_tests(conformance.avx2 cpu 1 --isa=avx2 --gtest_filter=-Team*:Range*:Reducer*)
+run_tests(conformance.baseline cpu 1 --isa=baseline --gtest_filter=-Team*:Range*:Reducer*)
 run_tests(conformance cuda 8)
 
 add_test_program(unit smalti_objects unit/bookkeeping_test.cpp unit/matrix_market_test.cpp unit/view_test.cpp)

@@ -1,5 +1,5 @@
 // A loop over the system BLAS, through the Fortran interface that every BLAS has.
-#include "peers/peers.hpp"
+#include "peers/host_common.hpp"
 
 template <class T>
 using Gemm = void(const char*, const char*, const int*, const int*, const int*, const T*, const T*,

@@ -1,7 +1,7 @@
 // A loop over libxsmm's generated kernel for the exact shape.
 #include <libxsmm.h>
 
-#include "peers/peers.hpp"
+#include "peers/host_common.hpp"
 
 namespace smalti::bench {
 namespace {

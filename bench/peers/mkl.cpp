@@ -5,7 +5,7 @@
 #define MKL_Complex16 std::complex<double>
 #include <mkl.h>
 
-#include "peers/peers.hpp"
+#include "peers/host_common.hpp"
 #include "timing.hpp"
 
 namespace smalti::bench {

@@ -8,10 +8,10 @@ namespace {
 std::vector<const Peer*> peers_on(const Queue& q) {
   if (q.device().kind == DeviceKind::cuda) {
 #if SMALTI_PEER_CUDA
-    return {&cublas_peer(), &cusparse_peer()};
+    return {&bare_cuda_peer(), &cublas_peer(), &cusparse_peer()};
 #endif
   }
-  std::vector<const Peer*> peers{&plain_peer(), &blas_peer()};
+  std::vector<const Peer*> peers{&plain_peer(), &openmp_peer(), &blas_peer()};
 #if SMALTI_PEER_LIBXSMM
   peers.push_back(&libxsmm_peer());
 #endif
@@ -34,6 +34,8 @@ Contenders gather(const Queue& q, const Problem& problem,
 Contenders gemm_peers(const Queue& q, const BatchedGemm& problem) { return gather(q, problem, &Peer::gemm); }
 Contenders spmm_peers(const Queue& q, const SparseJob& job) { return gather(q, job, &Peer::spmm); }
 Contenders solve_peers(const Queue& q, const SparseJob& job) { return gather(q, job, &Peer::solve); }
+
+Contenders team_peers(const Queue& q, const TeamJob& job) { return gather(q, job, &Peer::team); }
 
 double vendor_peak_flops(const Queue& q, ScalarType type) {
   double peak = 0;

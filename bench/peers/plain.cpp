@@ -1,7 +1,7 @@
 // The loops that a simulation code would write by hand.
 #include <algorithm>
 
-#include "peers/peers.hpp"
+#include "peers/host_common.hpp"
 
 namespace smalti::bench {
 namespace {

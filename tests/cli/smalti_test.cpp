@@ -114,7 +114,7 @@ TEST_P(PublicMatrix, MultipliesAndSolves) {
   const std::vector<Z> y = result_of<Z>({"multiply", path, b});
   ASSERT_EQ(std::ssize(y), 2 * n);
   for (Index e = 0; e < 2 * n; ++e) {
-    Sum<Z> sum;
+    ExactSum<Z> sum;
     for (Index p = matrix.offsets[e % n]; p < matrix.offsets[e % n + 1]; ++p) {
       sum.add(widen(matrix.values[p]) * widen(x[e / n * n + matrix.columns[p]]));
     }

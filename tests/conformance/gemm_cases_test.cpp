@@ -28,7 +28,7 @@ TEST_F(Gemm, MonteCarloShapesWithOutputsOutOfOrder) {
       const Vector<double*> outputs(q, {c.batch_view()[1].data(), c.batch_view()[0].data()});
       gemm_batched(q, 1, a.batch_view(), b.batch_view(), 0, batch(outputs.const_device().data(), 2, m, n, m));
       const auto expected = [&](Index item, Index i, Index j) {
-        Sum<double> sum;
+        ExactSum<double> sum;
         for (Index l = 0; l < k; ++l) sum.add(a.wide(1 - item, i, l) * b.wide(1 - item, l, j));
         return sum;
       };
@@ -74,7 +74,7 @@ TEST_F(Gemm, BetaZeroDoesNotReadTheOutput) {
   const Vector<double> ones(q, Values(9, 1));
   Vector<double> c(q, Values(9, nan));
   EXPECT_NE(c.to_vector(q), Values(9, 3));
-  EXPECT_GT(Sum<double>({3, 3}).error_of(nan), 1) << "the comparison must itself fail on NaN";
+  EXPECT_GT(ExactSum<double>({3, 3}).error_of(nan), 1) << "the comparison must itself fail on NaN";
   const auto a = packed_batch(ones.const_device().data(), 1, 3, 3);
   gemm_batched(q, 1, a, a, 0, packed_batch(c.device().data(), 1, 3, 3));
   EXPECT_EQ(c.to_vector(q), Values(9, 3));

@@ -32,7 +32,7 @@ class GemmRandom : public ::testing::Test {
     const Vector<T> device_betas(queues[0], choices.per_item ? betas : std::vector<T>());
 
     const auto expected = [&](Index item, Index i, Index j) {
-      Sum<T> sum;
+      ExactSum<T> sum;
       if (widen(betas[item]) != 0.0L) sum.add(widen(betas[item]) * c.wide(item, i, j));
       for (Index l = 0; l < a_layout.cols && widen(alphas[item]) != 0.0L; ++l) {
         sum.add(widen(alphas[item]) * conjugate_if(choices.conjugate_a, a.wide(item, i, l)) *

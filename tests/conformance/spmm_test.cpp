@@ -32,7 +32,7 @@ class SpmmRandom : public ::testing::Test {
     Index longest = 0;
     for (Index i = 0; i < a.rows; ++i) longest = std::max(longest, a.offsets[i + 1] - a.offsets[i]);
     const auto expected = [&](Index /*item*/, Index i, Index j) {
-      Sum<T> sum;
+      ExactSum<T> sum;
       if (beta != T{}) sum.add(widen(beta) * y.wide(0, i, j));
       for (Index p = a.offsets[i]; p < a.offsets[i + 1] && alpha != T{}; ++p) {
         sum.add(widen(alpha) * widen(a.values[p]) * conjugate_if(conjugate, x.wide(0, a.columns[p], j)));

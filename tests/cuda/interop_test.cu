@@ -117,6 +117,27 @@ TEST(CudaInterop, FirstCallsCanBeCaptured) {
   EXPECT_EQ(y.const_host()[0], 5000 * (2 + 4));
 }
 
+struct AddTable {
+  int table[20'000];  // too large for a kernel's arguments
+  SMALTI_FUNCTION void operator()(Index i, Index& sum) const { sum += table[i]; }
+};
+
+TEST(CudaInterop, ACapturedKernelKeepsItsFunctor) {
+  const Queue q = make_queue();
+  Vector<Index> total(q, 1);
+  const Graph graph(q, [&] {
+    const auto functor = std::make_unique<AddTable>();
+    std::fill_n(functor->table, 20'000, 3);
+    parallel_reduce(q, 20'000, *functor, on_device(total.device().data()));
+    Index on_host = 0;
+    EXPECT_TRUE(throws<InvalidArgument>([&] { parallel_reduce(q, 1, *functor, on_host); },
+                                        {"captured", "on_device"}));
+    std::fill_n(functor->table, 20'000, 0);
+  });
+  graph.replay();
+  EXPECT_EQ(total.to_vector(q)[0], 60'000);
+}
+
 TEST(CudaInterop, ARecordedSolveOutlivesLargerCallsAndNewValues) {
   const Queue q = make_queue();
   Random random(1);

@@ -78,7 +78,7 @@ std::vector<T> random_values(Random& random, Index count) {
 
 /// A sum in extended precision, with the sum of its terms' sizes, which its rounding error is relative to.
 template <class T>
-struct Sum {
+struct ExactSum {
   Wide<T> value = 0;
   long double size = 0;
 

@@ -95,8 +95,8 @@ class Placed {
     q_.wait();
   }
 
-  /// Whether the device's elements are within `tolerance` of `expected(item, i, j)`, a Sum, and every gap is
-  /// untouched. From the second call on, the bits must also be those of the first.
+  /// Whether the device's elements are within `tolerance` of `expected(item, i, j)`, an ExactSum, and every
+  /// gap is untouched. From the second call on, the bits must also be those of the first.
   template <class Expected>
   ::testing::AssertionResult holds(const Expected& expected, double tolerance) {
     std::vector<T> found = device_.to_vector(q_);
@@ -109,7 +109,7 @@ class Placed {
     ::testing::AssertionResult verdict = ::testing::AssertionSuccess();
     for_each([&](Index item, Index i, Index j) {
       T& value = found[place(item, i, j)];
-      Sum<T> sum = expected(item, i, j);
+      ExactSum<T> sum = expected(item, i, j);
       if (sizeof(T) == 2) sum.size += 0x1p-14L;  // half's subnormal numbers
       if (verdict && sum.error_of(widen(value)) > tolerance) {
         verdict = ::testing::AssertionFailure() << "item " << item << " (" << i << ", " << j << ") is "

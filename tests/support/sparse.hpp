@@ -68,7 +68,7 @@ template <class T>
 double backward_error(const HostCsr<T>& a, Triangle triangle, Diagonal diagonal, const T* b, const T* x) {
   double worst = 0;
   for (Index i = 0; i < a.rows; ++i) {
-    Sum<T> residual;
+    ExactSum<T> residual;
     residual.add(-widen(b[i]));
     if (diagonal == Diagonal::unit) residual.add(widen(x[i]));
     for (Index p = a.offsets[i]; p < a.offsets[i + 1]; ++p) {

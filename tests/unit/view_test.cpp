@@ -13,9 +13,7 @@ struct Span {
   static constexpr std::size_t rank() { return Rank; }
   double* data_handle() const { return first; }
   std::size_t extent(std::size_t r) const { return extents.at(r); }
-  std::size_t stride(std::size_t r) const {
-    return r + 1 == Rank ? 1 : extents.at(r + 1) * stride(r + 1);
-  }  // NOLINT(misc-no-recursion)
+  std::size_t stride(std::size_t r) const { return r + 1 == Rank ? 1 : extents.at(r + 1) * stride(r + 1); }
 };
 
 /// Column-major 2 x 3, with the members of an older Kokkos view.

@@ -1,0 +1,39 @@
+// What the peers on the CPU share.
+#pragma once
+
+#include "peers/peers.hpp"
+
+namespace smalti::bench {
+
+/// Calls `body(T{})` for float, double or std::complex, and not at all for half.
+template <class Body>
+void for_blas_type(ScalarType type, const Body& body) {
+  if (type == ScalarType::f32) body(float{});
+  if (type == ScalarType::f64) body(double{});
+  if (type == ScalarType::c32) body(std::complex<float>{});
+  if (type == ScalarType::c64) body(std::complex<double>{});
+}
+
+/// The one of a library's s, d, c and z functions that takes T.
+template <class T, class... Functions>
+auto by_type(Functions... functions) {
+  return std::get<static_cast<int>(detail::scalar_type<T>()) - 1>(std::tuple(functions...));
+}
+
+/// A contender that calls `multiply(a, b, c)` for each item, on all of the queue's threads.
+template <class T, class Multiply>
+Contender item_loop(const std::string& name, const Queue& q, const BatchedGemm& p, Multiply multiply) {
+  return {name, [threads = q.device().units, p, multiply] {
+            const auto range = [&](Index first, Index last) {
+              for (Index i = first; i < last; ++i) {
+                multiply(static_cast<const T*>(p.a) + i * p.m * p.k,
+                         static_cast<const T*>(p.b) + i * p.k * p.n, static_cast<T*>(p.c) + i * p.m * p.n);
+              }
+            };
+            if (threads == 1) return range(0, p.count);
+#pragma omp parallel for num_threads(threads)
+            for (Index t = 0; t < threads; ++t) range(p.count * t / threads, p.count * (t + 1) / threads);
+          }};
+}
+
+}  // namespace smalti::bench
