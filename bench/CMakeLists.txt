@@ -5,11 +5,13 @@ add_executable(smalti-bench
   batched.cpp
   bench.cpp
   ceilings.cpp
+  dense.cpp
   main.cpp
   peers/blas.cpp
   peers/openmp.cpp
   peers/peers.cpp
   peers/plain.cpp
+  products.cpp
   report.cpp
   spmm.cpp
   timing.cpp
@@ -37,7 +39,7 @@ function(add_peer name)
 endfunction()
 
 if(SMALTI_HAS_CUDA)
-  add_peer(CUDA peers/bare_cuda.cu peers/cublas.cpp peers/cusparse.cpp LINK CUDA::cublas CUDA::cusparse CUDA::cudart_static)
+  add_peer(CUDA peers/bare_cuda.cu peers/cublas.cpp peers/cusparse.cpp LINK CUDA::cublas CUDA::cublasLt CUDA::cusparse CUDA::cudart_static)
 endif()
 
 find_path(LIBXSMM_INCLUDE_DIR libxsmm.h)

@@ -11,7 +11,7 @@ namespace smalti::bench {
 
 double Bench::floor_seconds(const Case& c) {
   if (c.bytes == 0) return 0;
-  if (!peak_flops_) peak_flops_ = peak_flops(q_, options_.type);
+  if (!peak_flops_) peak_flops_ = peak_flops(q_, settings_.type);
   if (!on_cpu() && !bandwidth_) bandwidth_ = copy_bandwidth(q_);
   return std::max(c.flops / *peak_flops_, c.bytes / (on_cpu() ? cpu_bandwidth(q_, c.bytes) : *bandwidth_));
 }
@@ -36,7 +36,7 @@ void Bench::measure(const Case& c) {
   }
   if (timed.size() == 1) throw Error("no peer gave a right result");
 
-  std::vector<double> seconds = median_seconds(q_, calls, options_.quick);
+  std::vector<double> seconds = median_seconds(q_, calls, settings_.quick);
   for (double& time : seconds) time /= c.calls;
   error = std::max(error, error_of(c.ours));  // a specialised kernel may have taken over meanwhile
   const auto best = std::min_element(seconds.begin() + 1, seconds.end()) - seconds.begin();
@@ -44,11 +44,11 @@ void Bench::measure(const Case& c) {
                                           c.ours.setup_seconds, seconds[best], timed[best]->setup_seconds,
                                           c.flops, floor_seconds(c), error, error <= c.tolerance});
   std::cerr << summary(row) << "\n";
-  if (options_.json) std::cout << json_line(row, options_.type, q_.device()) << "\n" << std::flush;
+  if (settings_.json) std::cout << json_line(row, settings_.type, q_.device()) << "\n" << std::flush;
 }
 
 bool Bench::finish() const {
-  if (!options_.json) std::cout << table(rows_, options_.type, q_.device());
+  if (!settings_.json) std::cout << table(rows_, settings_.type, q_.device());
   return std::ranges::all_of(rows_, &Row::right);
 }
 

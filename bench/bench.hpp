@@ -1,4 +1,4 @@
-// One run of the benchmarks: its options, and how a case is checked, timed and reported.
+// One run of the benchmarks: its settings, and how a case is checked, timed and reported.
 #pragma once
 
 #include <functional>
@@ -20,7 +20,7 @@ struct Shape {
   Index m, n, k;
 };
 
-struct Options {
+struct Settings {
   bool quick = false;
   bool json = false;
   std::vector<Shape> shapes;
@@ -56,10 +56,10 @@ struct Row {
 
 class Bench {
  public:
-  Bench(const Queue& q, Options options) : q_(q), options_(std::move(options)) {}
+  Bench(const Queue& q, Settings settings) : q_(q), settings_(std::move(settings)) {}
 
   const Queue& queue() const { return q_; }
-  const Options& options() const { return options_; }
+  const Settings& settings() const { return settings_; }
   bool on_cpu() const { return q_.device().kind == DeviceKind::cpu; }
 
   /// Checks and times every contender, and reports ours beside the fastest peer that was right.
@@ -71,7 +71,7 @@ class Bench {
   double floor_seconds(const Case& c);
 
   Queue q_;
-  Options options_;
+  Settings settings_;
   std::vector<Row> rows_;
   std::optional<double> peak_flops_;
   std::optional<double> bandwidth_;
@@ -80,7 +80,7 @@ class Bench {
 /// Calls `body(T{})` with the run's scalar type.
 template <bool WithHalf, class Body>
 void with_type(const Bench& bench, const Body& body) {
-  switch (bench.options().type) {
+  switch (bench.settings().type) {
     case ScalarType::f32: return body(float{});
     case ScalarType::f64: return body(double{});
     case ScalarType::c32: return body(std::complex<float>{});
@@ -96,6 +96,7 @@ template <class T>
 constexpr double flops_per_term = is_complex<T> ? 8 : 2;
 
 void batched_suite(Bench& bench);
+void dense_suite(Bench& bench);
 void spmm_suite(Bench& bench);
 void triangular_suite(Bench& bench);
 void team_suite(Bench& bench);

@@ -13,8 +13,8 @@ namespace smalti::bench {
 /// Calls `visit(name, matrix)` for the pattern of each given file, or else for four stencils, with random
 /// values. A quick run has smaller stencils.
 template <class T, class Visit>
-void for_each_matrix(const Options& options, Random& random, const Visit& visit) {
-  for (const std::string& path : options.files) {
+void for_each_matrix(const Settings& settings, Random& random, const Visit& visit) {
+  for (const std::string& path : settings.files) {
     MatrixFile file = read_matrix_market(path);
     if (file.rows == 0 || file.cols == 0 || file.entries() == 0)
       throw InvalidArgument(path + " has no entries to time");
@@ -26,8 +26,8 @@ void for_each_matrix(const Options& options, Random& random, const Visit& visit)
     const std::string name = std::filesystem::path(path).filename().string();
     visit(name.substr(0, name.find(".mtx")), a);
   }
-  if (!options.files.empty()) return;
-  const int divisor = options.quick ? 2 : 1;
+  if (!settings.files.empty()) return;
+  const int divisor = settings.quick ? 2 : 1;
   const auto stencil = [&](const char* name, int side, int dimensions, bool corners, int unknowns) {
     side /= divisor;
     visit(message(name, "-", side),

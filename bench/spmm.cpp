@@ -52,9 +52,9 @@ void measure_product(Bench& bench, const std::string& name, const HostCsr<T>& ho
 }  // namespace
 
 void spmm_suite(Bench& bench) {
-  Random random(bench.options().seed);
+  Random random(bench.settings().seed);
   with_type<false>(bench, [&]<class T>(T) {
-    for_each_matrix<T>(bench.options(), random, [&](const std::string& name, const HostCsr<T>& host) {
+    for_each_matrix<T>(bench.settings(), random, [&](const std::string& name, const HostCsr<T>& host) {
       const SparseOperand<T> a(bench.queue(), host);
       for (const Index width : {4, 16, 128, 1}) measure_product(bench, name, host, a, width, random);
     });

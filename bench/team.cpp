@@ -60,7 +60,7 @@ struct Bilinear {
 
 class Cases {
  public:
-  explicit Cases(Bench& bench) : bench_(bench), q_(bench.queue()), random_(bench.options().seed) {}
+  explicit Cases(Bench& bench) : bench_(bench), q_(bench.queue()), random_(bench.settings().seed) {}
 
   template <int Doubles>
   void launches(const char* name, int count) {
@@ -163,7 +163,7 @@ class Cases {
 }  // namespace
 
 void team_suite(Bench& bench) {
-  const bool quick = bench.options().quick;
+  const bool quick = bench.settings().quick;
   Cases cases(bench);
   cases.launches<1>("empty loop and wait", 1);
   cases.launches<1>("empty loop, 1000 queued", 1000);

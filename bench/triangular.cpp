@@ -47,10 +47,10 @@ void warm_up(const Queue& q, Random& random) {
 }  // namespace
 
 void triangular_suite(Bench& bench) {
-  Random random(bench.options().seed);
+  Random random(bench.settings().seed);
   with_type<false>(bench, [&]<class T>(T) {
     warm_up<T>(bench.queue(), random);
-    for_each_matrix<T>(bench.options(), random, [&](const std::string& name, const HostCsr<T>& host) {
+    for_each_matrix<T>(bench.settings(), random, [&](const std::string& name, const HostCsr<T>& host) {
       measure_solve(bench, name, dominant_lower(host, random), random);
     });
   });

@@ -22,7 +22,7 @@ void multiply(const Queue& q, const MultiplyOptions& options) {
     if (!a.sparse) {
       const Vector<T> a_values(q, to_dense<T>(a));
       const auto left = col_major(a_values.const_device().data(), a.rows, a.cols);
-      gemm_batched(q, 1, batch(left, 1, 0), batch(right, 1, 0), 0, batch(c, 1, 0));
+      gemm(q, 1, left, right, 0, c);
     } else if (b.cols > 0) {
       spmm(q, 1, DeviceCsr<T>(q, to_csr<T>(a)).view(), right, 0, c);
     }

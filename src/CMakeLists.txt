@@ -1,27 +1,35 @@
 # smalti_objects is the whole library with its internals visible, for the tests of those internals.
 add_library(smalti_objects OBJECT
+  backend/backend.cpp
   cpu/backend.cpp
   cpu/fibres.cpp
   cpu/gemm.cpp
   cpu/gemm_tiles.cpp
+  cpu/gemv.cpp
   cpu/launcher.cpp
+  cpu/packing.cpp
   cpu/solve_schedule.cpp
   cpu/spmm.cpp
+  cpu/system_blas.cpp
   cpu/triangular.cpp
   io/convert.cpp
   io/line_reader.cpp
   io/read_matrix_market.cpp
   io/write_matrix_market.cpp
   ops/checks.cpp
+  ops/elementwise.cpp
   ops/gemm.cpp
   ops/launch.cpp
   ops/mirror.cpp
+  ops/mixed_batch.cpp
   ops/overlap.cpp
   ops/queue.cpp
+  ops/recording.cpp
   ops/spmm.cpp
   ops/triangle_pattern.cpp
   ops/triangular.cpp
   support/replacement_file.cpp)
+smalti_kernel_sources(smalti_objects portable/copy.cpp portable/gemm.cpp portable/reductions.cpp)
 smalti_configure(smalti_objects)
 set_target_properties(smalti_objects PROPERTIES POSITION_INDEPENDENT_CODE ON
   CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
@@ -41,6 +49,7 @@ if(SMALTI_HAS_CUDA)
     include/smalti/half.hpp
     src/backend/arithmetic.hpp
     src/backend/problems.hpp
+    src/cuda/kernels/async_copy.cuh
     src/cuda/kernels/gemm.cuh
     src/cuda/kernels/gemm_form.hpp
     src/cuda/kernels/staging.cuh
@@ -59,7 +68,9 @@ if(SMALTI_HAS_CUDA)
     cuda/gemm.cu
     cuda/gemm_cost.cpp
     cuda/gemm_form.cpp
+    cuda/gemm_route.cpp
     cuda/gemm_selection.cpp
+    cuda/gemv.cu
     cuda/jit/compiler.cpp
     cuda/jit/disk_cache.cpp
     cuda/jit/kernel_store.cpp
@@ -69,7 +80,9 @@ if(SMALTI_HAS_CUDA)
     cuda/spmm.cu
     cuda/spmm_selection.cpp
     cuda/stream.cpp
-    cuda/triangular.cu)
+    cuda/tiled_gemm.cu
+    cuda/triangular.cu
+    cuda/vendor_gemm.cpp)
   # With the runtime linked in and the rest opened on demand, the library loads where there is no CUDA.
   target_link_libraries(smalti_objects PUBLIC CUDA::cudart_static)
 else()
@@ -88,7 +101,7 @@ target_include_directories(smalti INTERFACE
 set_target_properties(smalti PROPERTIES VERSION ${PROJECT_VERSION}
   SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 if(SMALTI_HAS_CUDA)
-  # Where to look for NVRTC when the loader's own path lacks it.
+  # Where to look for NVRTC and cuBLAS when the loader's own path lacks it.
   set_property(TARGET smalti APPEND PROPERTY BUILD_RPATH "${CUDAToolkit_LIBRARY_DIR}")
   set_property(TARGET smalti APPEND PROPERTY INSTALL_RPATH "${CUDAToolkit_LIBRARY_DIR}")
 endif()

@@ -32,13 +32,17 @@ endfunction()
 
 add_test_program(conformance smalti
   conformance/container_test.cpp
+  conformance/dense_test.cpp
+  conformance/elementwise_test.cpp
   conformance/gemm_cases_test.cpp
   conformance/gemm_random_test.cpp
+  conformance/mixed_batch_test.cpp
   conformance/queue_test.cpp
   conformance/spmm_test.cpp
   conformance/triangular_test.cpp)
 smalti_kernel_sources(test-conformance
   conformance/range_test.cpp
+  conformance/recording_test.cpp
   conformance/reducer_test.cpp
   conformance/team_collectives_test.cpp
   conformance/team_limits_test.cpp)
@@ -47,6 +51,9 @@ run_tests(conformance cpu 1)
 run_tests(conformance.avx2 cpu 1 --isa=avx2 --gtest_filter=-Team*:Range*:Reducer*)
 run_tests(conformance.baseline cpu 1 --isa=baseline --gtest_filter=-Team*:Range*:Reducer*)
 run_tests(conformance cuda 8)
+set(dense_tests --portable --gtest_filter=Gemm*:Dense*:Mixed*:Recording*)
+run_tests(conformance.portable cpu 1 ${dense_tests})
+run_tests(conformance.portable cuda 2 ${dense_tests})
 
 add_test_program(unit smalti_objects unit/bookkeeping_test.cpp unit/matrix_market_test.cpp unit/view_test.cpp)
 run_tests(unit cpu 1)
@@ -57,6 +64,12 @@ if(SMALTI_HAS_CUDA)
   add_test_program(interop smalti cuda/interop_test.cu cuda/kernel_cache_test.cpp)
   run_tests(interop cuda 1)
 endif()
+
+add_test_program(growth smalti)
+smalti_kernel_sources(test-growth conformance/growth_test.cpp)
+run_tests(growth cpu 1)
+run_tests(growth cuda 1)
+set_tests_properties(growth.cuda PROPERTIES RUN_SERIAL ON)  # it watches the whole device's memory
 
 if(SMALTI_PROGRAMS)
   add_test_program(programs "smalti;nlohmann_json::nlohmann_json" cli/bench_test.cpp cli/smalti_test.cpp)

@@ -1,4 +1,5 @@
-// cuBLAS's strided and pointer-array batch calls.
+// cuBLAS's strided, pointer-array, grouped and single calls, and cuBLASLt's first choice for one product.
+#include <cublasLt.h>
 #include <cublas_v2.h>
 
 #include "data.hpp"
@@ -8,9 +9,13 @@
 namespace smalti::bench {
 namespace {
 
-std::shared_ptr<cublasContext> handle_for(const Queue& q) {
+using Handle = std::shared_ptr<cublasContext>;
+
+std::string name() { return message("cuBLAS ", CUBLAS_VER_MAJOR, ".", CUBLAS_VER_MINOR); }
+
+Handle handle_for(const Queue& q) {
   SMALTI_CHECKED(cudaSetDevice, q.device().ordinal);
-  auto handle = own(cublasCreate, cublasDestroy);
+  Handle handle = own(cublasCreate, cublasDestroy);
   SMALTI_CHECKED(cublasSetStream, handle.get(), q.cuda_stream());
   return handle;
 }
@@ -18,26 +23,164 @@ std::shared_ptr<cublasContext> handle_for(const Queue& q) {
 cublasComputeType_t compute_type(ScalarType type) {
   return is_double(type) ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F;
 }
+cublasOperation_t operation(bool transpose) { return transpose ? CUBLAS_OP_T : CUBLAS_OP_N; }
+
+void add_gemms(const Handle& handle, const BatchedGemm& p, Contenders& out) {
+  const cudaDataType type = data_type(p.type);
+  const Factor one(p.type, 1);
+  const Factor beta(p.type, p.beta);
+  out.push_back({name(), [=] {
+                   SMALTI_CHECKED(cublasGemmStridedBatchedEx, handle.get(), operation(p.transpose_a),
+                                  operation(p.transpose_b), p.m, p.n, p.k, one.get(), p.a, type, p.lda(),
+                                  Index{p.m} * p.k, p.b, type, p.ldb(), Index{p.k} * p.n, beta.get(), p.c,
+                                  type, p.m, Index{p.m} * p.n, p.count, compute_type(p.type),
+                                  CUBLAS_GEMM_DEFAULT);
+                 }});
+  if (p.count == 1) return;
+  out.push_back({name(), [=] {
+                   SMALTI_CHECKED(cublasGemmBatchedEx, handle.get(), operation(p.transpose_a),
+                                  operation(p.transpose_b), p.m, p.n, p.k, one.get(), p.a_items, type,
+                                  p.lda(), p.b_items, type, p.ldb(), beta.get(), p.c_items, type, p.m,
+                                  p.count, compute_type(p.type), CUBLAS_GEMM_DEFAULT);
+                 }});
+}
+
+template <class T, class Gemv, class Ger>
+void add_vector_calls(const Handle& handle, const BatchedGemm& p, Gemv gemv, Ger ger, Contenders& out) {
+  const Factor one(p.type, 1);
+  const Factor beta(p.type, p.beta);
+  const auto as = [](const void* data) { return static_cast<const T*>(data); };
+  if (p.n == 1) {
+    out.push_back({name(), [=] {
+                     SMALTI_CHECKED(gemv, handle.get(), operation(p.transpose_a), p.lda(),
+                                    p.transpose_a ? p.m : p.k, as(one.get()),
+                                    reinterpret_cast<const T* const*>(p.a_items), p.lda(),
+                                    reinterpret_cast<const T* const*>(p.b_items), 1, as(beta.get()),
+                                    reinterpret_cast<T* const*>(p.c_items), 1, p.count);
+                   }});
+  }
+  if (p.k == 1 && p.count == 1 && p.beta == 1) {
+    out.push_back({name(), [=] {
+                     SMALTI_CHECKED(ger, handle.get(), p.m, p.n, as(one.get()), as(p.a), 1, as(p.b), 1,
+                                    static_cast<T*>(p.c), p.m);
+                   }});
+  }
+}
+
+void add_lt(const Queue& q, const BatchedGemm& p, Contenders& out) {
+  constexpr std::size_t bytes = 32 << 20;
+  const cudaDataType type = data_type(p.type);
+  const auto handle = own(cublasLtCreate, cublasLtDestroy);
+  const auto what = own(cublasLtMatmulDescCreate, cublasLtMatmulDescDestroy, compute_type(p.type),
+                        p.type == ScalarType::f16 ? CUDA_R_32F : type);
+  const std::array operations{operation(p.transpose_a), operation(p.transpose_b)};
+  SMALTI_CHECKED(cublasLtMatmulDescSetAttribute, what.get(), CUBLASLT_MATMUL_DESC_TRANSA, &operations[0],
+                 sizeof operations[0]);
+  SMALTI_CHECKED(cublasLtMatmulDescSetAttribute, what.get(), CUBLASLT_MATMUL_DESC_TRANSB, &operations[1],
+                 sizeof operations[1]);
+  const auto layout = [&](int ld, int cols) {
+    return own(cublasLtMatrixLayoutCreate, cublasLtMatrixLayoutDestroy, type, ld, cols, ld);
+  };
+  const std::array layouts{layout(p.lda(), p.transpose_a ? p.m : p.k),
+                           layout(p.ldb(), p.transpose_b ? p.k : p.n), layout(p.m, p.n)};
+  const auto preference = own(cublasLtMatmulPreferenceCreate, cublasLtMatmulPreferenceDestroy);
+  SMALTI_CHECKED(cublasLtMatmulPreferenceSetAttribute, preference.get(),
+                 CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, &bytes, sizeof bytes);
+  cublasLtMatmulHeuristicResult_t choice{};
+  int choices = 0;
+  cublasLtMatmulAlgoGetHeuristic(handle.get(), what.get(), layouts[0].get(), layouts[1].get(),
+                                 layouts[2].get(), layouts[2].get(), preference.get(), 1, &choice, &choices);
+  if (choices == 0) return;
+  out.push_back({"cuBLASLt", [=, workspace = std::make_shared<Vector<char>>(q, bytes)] {
+                   SMALTI_CHECKED(cublasLtMatmul, handle.get(), what.get(), Factor(p.type, 1).get(), p.a,
+                                  layouts[0].get(), p.b, layouts[1].get(), Factor(p.type, p.beta).get(), p.c,
+                                  layouts[2].get(), p.c, layouts[2].get(), &choice.algo,
+                                  workspace->device().data(), bytes, q.cuda_stream());
+                 }});
+}
+
+/// Shapes are on the host and pointers on the device.
+template <class T, class Grouped>
+Contender grouped(const Queue& q, const std::vector<BatchedGemm>& items, Grouped function) {
+  const auto list = [&](auto member) {
+    std::vector<decltype(member(items[0]))> values;
+    for (const BatchedGemm& item : items) values.push_back(member(item));
+    return values;
+  };
+  const auto pointers = [&](auto member) {
+    return std::make_shared<Vector<T*>>(
+        q, list([&](const BatchedGemm& item) {
+          return static_cast<T*>(const_cast<void*>(static_cast<const void*>(item.*member)));
+        }));
+  };
+  const std::size_t count = items.size();
+  return {name() + " grouped",
+          [=, handle = handle_for(q), m = list([](auto& i) { return i.m; }),
+           n = list([](auto& i) { return i.n; }), k = list([](auto& i) { return i.k; }),
+           a = pointers(&BatchedGemm::a), b = pointers(&BatchedGemm::b), c = pointers(&BatchedGemm::c),
+           plain = std::vector(count, CUBLAS_OP_N), ones = std::vector<T>(count, 1),
+           zeros = std::vector<T>(count, 0), sizes = std::vector(count, 1)] {
+            SMALTI_CHECKED(function, handle.get(), plain.data(), plain.data(), m.data(), n.data(), k.data(),
+                           ones.data(), a->const_device().data(), m.data(), b->const_device().data(),
+                           k.data(), zeros.data(), c->const_device().data(), m.data(),
+                           static_cast<int>(count), sizes.data());
+          }};
+}
 
 class Cublas final : public Peer {
   void gemm(const Queue& q, const BatchedGemm& p, Contenders& out) const override {
-    const auto handle = handle_for(q);
-    const std::string name = message("cuBLAS ", CUBLAS_VER_MAJOR, ".", CUBLAS_VER_MINOR);
-    const cudaDataType type = data_type(p.type);
-    const Factor one(p.type, 1);
-    const Factor beta(p.type, p.beta);
-    out.push_back({name, [=] {
-                     SMALTI_CHECKED(cublasGemmStridedBatchedEx, handle.get(), CUBLAS_OP_N, CUBLAS_OP_N, p.m,
-                                    p.n, p.k, one.get(), p.a, type, p.m, Index{p.m} * p.k, p.b, type, p.k,
-                                    Index{p.k} * p.n, beta.get(), p.c, type, p.m, Index{p.m} * p.n, p.count,
-                                    compute_type(p.type), CUBLAS_GEMM_DEFAULT);
+    const Handle handle = handle_for(q);
+    add_gemms(handle, p, out);
+    if (p.count == 1) add_lt(q, p, out);
+    if (p.type == ScalarType::f32) add_vector_calls<float>(handle, p, cublasSgemvBatched, cublasSger, out);
+    if (p.type == ScalarType::f64) add_vector_calls<double>(handle, p, cublasDgemvBatched, cublasDger, out);
+    if (p.type == ScalarType::c32)
+      add_vector_calls<cuComplex>(handle, p, cublasCgemvBatched, cublasCgeru, out);
+    if (p.type == ScalarType::c64)
+      add_vector_calls<cuDoubleComplex>(handle, p, cublasZgemvBatched, cublasZgeru, out);
+  }
+
+  void mixed(const Queue& q, const std::vector<BatchedGemm>& items, Contenders& out) const override {
+#if CUDART_VERSION >= 12040
+    if (items[0].type == ScalarType::f32)
+      return out.push_back(grouped<float>(q, items, cublasSgemmGroupedBatched));
+    if (items[0].type == ScalarType::f64)
+      return out.push_back(grouped<double>(q, items, cublasDgemmGroupedBatched));
+#endif
+    Contenders calls;
+    const Handle handle = handle_for(q);
+    for (const BatchedGemm& item : items) add_gemms(handle, item, calls);
+    out.push_back({name() + " loop", [calls] {
+                     for (const Contender& call : calls) call.run();
                    }});
-    if (p.a_items == nullptr) return;
-    out.push_back({name, [=] {
-                     SMALTI_CHECKED(cublasGemmBatchedEx, handle.get(), CUBLAS_OP_N, CUBLAS_OP_N, p.m, p.n,
-                                    p.k, one.get(), p.a_items, type, p.m, p.b_items, type, p.k, beta.get(),
-                                    p.c_items, type, p.m, p.count, compute_type(p.type), CUBLAS_GEMM_DEFAULT);
-                   }});
+  }
+
+  void vectors(const Queue& q, const VectorJob& job, Contenders& out) const override {
+    const Handle handle = handle_for(q);
+    if (job.kind == VectorJob::dot || job.kind == VectorJob::norm)
+      SMALTI_CHECKED(cublasSetPointerMode, handle.get(), CUBLAS_POINTER_MODE_DEVICE);
+    const auto add = [&]<class T>(T minus_one, auto axpy, auto scal, auto dot, auto nrm2, auto geam) {
+      out.push_back({name(), [=, h = handle.get(), keep = handle] {
+                       const int n = job.side * job.side;
+                       const auto* x = static_cast<const T*>(job.x);
+                       auto* y = static_cast<T*>(job.y);
+                       const std::array<T, 2> factors{1, 0};
+                       if (job.kind == VectorJob::axpy) SMALTI_CHECKED(axpy, h, n, &minus_one, x, 1, y, 1);
+                       if (job.kind == VectorJob::scale) SMALTI_CHECKED(scal, h, n, &minus_one, y, 1);
+                       if (job.kind == VectorJob::dot)
+                         SMALTI_CHECKED(dot, h, n, x, 1, y, 1, static_cast<T*>(job.result));
+                       if (job.kind == VectorJob::norm)
+                         SMALTI_CHECKED(nrm2, h, n, x, 1, static_cast<T*>(job.result));
+                       if (job.kind == VectorJob::transpose) {
+                         SMALTI_CHECKED(geam, h, CUBLAS_OP_T, CUBLAS_OP_N, job.side, job.side, &factors[0], x,
+                                        job.side, &factors[1], y, job.side, y, job.side);
+                       }
+                     }});
+    };
+    if (job.type == ScalarType::f32)
+      add(-1.0F, cublasSaxpy, cublasSscal, cublasSdot, cublasSnrm2, cublasSgeam);
+    if (job.type == ScalarType::f64)
+      add(-1.0, cublasDaxpy, cublasDscal, cublasDdot, cublasDnrm2, cublasDgeam);
   }
 
   double peak_flops(const Queue& q, ScalarType type) const override {
@@ -47,9 +190,8 @@ class Cublas final : public Peer {
       const RandomArray<T> a(q, Index{n} * n, random);
       const RandomArray<T> c(q, Index{n} * n, random);
       Contenders large;
-      gemm(q,
-           {detail::scalar_type<T>(), n, n, n, 1, 0, a.data(), a.data(), c.data(), nullptr, nullptr, nullptr},
-           large);
+      add_gemms(handle_for(q), {detail::scalar_type<T>(), n, n, n, 1, 0, a.data(), a.data(), c.data()},
+                large);
       return 2.0 * n * n * n / median_seconds(q, {large[0].run}, true)[0];
     };
     return type == ScalarType::f16 ? measure(half{}) : is_double(type) ? measure(double{}) : measure(float{});

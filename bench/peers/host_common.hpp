@@ -30,10 +30,23 @@ Contender item_loop(const std::string& name, const Queue& q, const BatchedGemm& 
                          static_cast<const T*>(p.b) + i * p.k * p.n, static_cast<T*>(p.c) + i * p.m * p.n);
               }
             };
-            if (threads == 1) return range(0, p.count);
+            if (threads == 1 || p.count == 1) return range(0, p.count);
 #pragma omp parallel for num_threads(threads)
             for (Index t = 0; t < threads; ++t) range(p.count * t / threads, p.count * (t + 1) / threads);
           }};
 }
+
+/// The same with `multiply(item, a, b, c)` for items of mixed shapes.
+template <class T, class Multiply>
+Contender mixed_loop(const std::string& name, const Queue& q, const std::vector<BatchedGemm>& items,
+                     Multiply multiply) {
+  return {name, [threads = q.device().units, items, multiply] {
+#pragma omp parallel for num_threads(threads) schedule(dynamic, 4)
+            for (const BatchedGemm& p : items)
+              multiply(p, static_cast<const T*>(p.a), static_cast<const T*>(p.b), static_cast<T*>(p.c));
+          }};
+}
+
+inline const char* letter(bool transpose) { return transpose ? "T" : "N"; }
 
 }  // namespace smalti::bench

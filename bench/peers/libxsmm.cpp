@@ -1,6 +1,8 @@
 // A loop over libxsmm's generated kernel for the exact shape.
 #include <libxsmm.h>
 
+#include <algorithm>
+
 #include "peers/host_common.hpp"
 
 namespace smalti::bench {
@@ -8,10 +10,12 @@ namespace {
 
 class Libxsmm final : public Peer {
   void gemm(const Queue& q, const BatchedGemm& p, Contenders& out) const override {
+    if (p.transpose_a || std::max({p.m, p.n, p.k}) > 1024) return;  // it has no such kernels
     const auto add = [&]<class T>(T beta, auto dispatch) {
+      const int flags = p.transpose_b ? LIBXSMM_GEMM_FLAG_TRANS_B : 0;
       const int no_prefetch = LIBXSMM_GEMM_PREFETCH_NONE;
       const auto kernel =
-          dispatch(p.m, p.n, p.k, nullptr, nullptr, nullptr, nullptr, &beta, nullptr, &no_prefetch);
+          dispatch(p.m, p.n, p.k, nullptr, nullptr, nullptr, nullptr, &beta, &flags, &no_prefetch);
       if (kernel == nullptr) return;
       out.push_back(item_loop<T>(message("libxsmm ", LIBXSMM_VERSION_MAJOR, ".", LIBXSMM_VERSION_MINOR), q, p,
                                  [kernel](const T* a, const T* b, T* c) { kernel(a, b, c); }));

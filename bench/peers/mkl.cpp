@@ -47,12 +47,13 @@ class Mkl final : public Peer {
       out.push_back({name_for(q) + " batch", [p] {
                        const T one = 1;
                        const T beta = make<T>(p.beta);
+                       const std::array ld{p.lda(), p.ldb()};
                        const std::array strides{p.m * p.k, p.k * p.n, p.m * p.n};
                        by_type<T>(sgemm_batch_strided, dgemm_batch_strided, cgemm_batch_strided,
-                                  zgemm_batch_strided)("N", "N", &p.m, &p.n, &p.k, &one,
-                                                       static_cast<const T*>(p.a), &p.m, &strides[0],
-                                                       static_cast<const T*>(p.b), &p.k, &strides[1], &beta,
-                                                       static_cast<T*>(p.c), &p.m, &strides[2], &p.count);
+                                  zgemm_batch_strided)(
+                           letter(p.transpose_a), letter(p.transpose_b), &p.m, &p.n, &p.k, &one,
+                           static_cast<const T*>(p.a), &ld[0], &strides[0], static_cast<const T*>(p.b),
+                           &ld[1], &strides[1], &beta, static_cast<T*>(p.c), &p.m, &strides[2], &p.count);
                      }});
     });
   }

@@ -32,6 +32,10 @@ Contenders gather(const Queue& q, const Problem& problem,
 }  // namespace
 
 Contenders gemm_peers(const Queue& q, const BatchedGemm& problem) { return gather(q, problem, &Peer::gemm); }
+Contenders mixed_peers(const Queue& q, const std::vector<BatchedGemm>& items) {
+  return gather(q, items, &Peer::mixed);
+}
+Contenders vector_peers(const Queue& q, const VectorJob& job) { return gather(q, job, &Peer::vectors); }
 Contenders spmm_peers(const Queue& q, const SparseJob& job) { return gather(q, job, &Peer::spmm); }
 Contenders solve_peers(const Queue& q, const SparseJob& job) { return gather(q, job, &Peer::solve); }
 

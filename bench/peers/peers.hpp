@@ -16,9 +16,25 @@ struct BatchedGemm {
   const void* a;
   const void* b;
   void* c;
-  void* const* a_items;
-  void* const* b_items;
-  void* const* c_items;
+  void* const* a_items = nullptr;
+  void* const* b_items = nullptr;
+  void* const* c_items = nullptr;
+  bool transpose_a = false;
+  bool transpose_b = false;
+
+  int lda() const { return transpose_a ? k : m; }
+  int ldb() const { return transpose_b ? n : k; }
+};
+
+/// y -= x, y = -y, y = x', x . y or |x|, on `side` x `side` real numbers. The result stays on the device.
+struct VectorJob {
+  enum Kind { axpy, scale, transpose, dot, norm };
+  Kind kind;
+  ScalarType type;
+  int side;
+  const void* x;
+  void* y;
+  void* result;
 };
 
 struct SparseMatrix {
@@ -55,6 +71,10 @@ class Peer {
  public:
   virtual ~Peer() = default;
   virtual void gemm(const Queue& /*q*/, const BatchedGemm& /*problem*/, Contenders& /*out*/) const {}
+  /// Each item is a batch of one.
+  virtual void mixed(const Queue& /*q*/, const std::vector<BatchedGemm>& /*items*/,
+                     Contenders& /*out*/) const {}
+  virtual void vectors(const Queue& /*q*/, const VectorJob& /*job*/, Contenders& /*out*/) const {}
   virtual void spmm(const Queue& /*q*/, const SparseJob& /*job*/, Contenders& /*out*/) const {}
   virtual void solve(const Queue& /*q*/, const SparseJob& /*job*/, Contenders& /*out*/) const {}
   virtual void team(const Queue& /*q*/, const TeamJob& /*job*/, Contenders& /*out*/) const {}
@@ -74,6 +94,8 @@ const Peer& cusparse_peer();
 
 /// From every peer of this build that runs on the queue's device.
 Contenders gemm_peers(const Queue& q, const BatchedGemm& problem);
+Contenders mixed_peers(const Queue& q, const std::vector<BatchedGemm>& items);
+Contenders vector_peers(const Queue& q, const VectorJob& job);
 Contenders spmm_peers(const Queue& q, const SparseJob& job);
 Contenders solve_peers(const Queue& q, const SparseJob& job);
 Contenders team_peers(const Queue& q, const TeamJob& job);

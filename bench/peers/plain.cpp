@@ -42,18 +42,47 @@ SMALTI_FOR_THIS_PROCESSOR void substitute(const SparseJob& job) {
   }
 }
 
+/// The BLAS has every other type.
+void multiply_halves(const BatchedGemm& p, const half* a, const half* b, half* c) {
+  for (Index j = 0; j < p.n; ++j) {
+    for (Index i = 0; i < p.m; ++i) {
+      float sum = p.beta != 0 ? static_cast<float>(p.beta) * c[i + j * p.m] : 0;
+      for (Index l = 0; l < p.k; ++l)
+        sum += a[p.transpose_a ? l + i * p.k : i + l * p.m] * b[p.transpose_b ? j + l * p.n : l + j * p.k];
+      c[i + j * p.m] = half(sum);
+    }
+  }
+}
+
+template <class T>
+void transpose(const VectorJob& job, int threads) {
+  constexpr Index block = 32;
+  const Index n = job.side;
+#pragma omp parallel for num_threads(threads)
+  for (Index col = 0; col < n; col += block) {
+    for (Index i = 0; i < n; ++i) {
+      for (Index j = col; j < std::min(n, col + block); ++j)
+        static_cast<T*>(job.y)[i + j * n] = static_cast<const T*>(job.x)[j + i * n];
+    }
+  }
+}
+
 class Plain final : public Peer {
   void gemm(const Queue& q, const BatchedGemm& p, Contenders& out) const override {
-    if (p.type != ScalarType::f16) return;  // the BLAS has every other type
-    out.push_back(item_loop<half>("plain loop", q, p, [p](const half* a, const half* b, half* c) {
-      for (Index j = 0; j < p.n; ++j) {
-        for (Index i = 0; i < p.m; ++i) {
-          float sum = p.beta != 0 ? static_cast<float>(p.beta) * c[i + j * p.m] : 0;
-          for (Index l = 0; l < p.k; ++l) sum += a[i + l * p.m] * b[l + j * p.k];
-          c[i + j * p.m] = half(sum);
-        }
-      }
-    }));
+    if (p.type != ScalarType::f16) return;
+    out.push_back(item_loop<half>(
+        "plain loop", q, p, [p](const half* a, const half* b, half* c) { multiply_halves(p, a, b, c); }));
+  }
+
+  void mixed(const Queue& q, const std::vector<BatchedGemm>& items, Contenders& out) const override {
+    if (items[0].type == ScalarType::f16)
+      out.push_back(mixed_loop<half>("plain loop", q, items, multiply_halves));
+  }
+
+  void vectors(const Queue& q, const VectorJob& job, Contenders& out) const override {
+    if (job.kind != VectorJob::transpose) return;
+    const auto loop = job.type == ScalarType::f32 ? transpose<float> : transpose<double>;
+    out.push_back({"plain loop", [=, threads = q.device().units] { loop(job, threads); }});
   }
 
   void spmm(const Queue& q, const SparseJob& job, Contenders& out) const override {

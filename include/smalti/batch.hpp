@@ -55,6 +55,18 @@ SMALTI_FUNCTION constexpr BatchView<T> batch(T* const* pointers, Index count, In
   return {pointers, count, col_major<T>(nullptr, rows, cols, ld)};
 }
 
+/// `count` vectors laid out like `first`, `stride` elements apart. Each is a matrix of one column.
+template <class T>
+SMALTI_FUNCTION constexpr BatchView<T> batch(VectorView<T> first, Index count, Index stride) {
+  return {MatrixView<T>(first.data(), first.size(), 1, first.stride(), 0), count, stride};
+}
+
+/// `count` vectors of `size` elements, `stride` apart, at `pointers[0]`, `pointers[1]` and so on.
+template <class T>
+SMALTI_FUNCTION constexpr BatchView<T> batch(T* const* pointers, Index count, Index size, Index stride = 1) {
+  return {pointers, count, MatrixView<T>(nullptr, size, 1, stride, 0)};
+}
+
 /// `count` column-major matrices, one after another with no padding.
 template <class T>
 SMALTI_FUNCTION constexpr BatchView<T> packed_batch(T* data, Index count, Index rows, Index cols) {

@@ -77,6 +77,7 @@ auto with_launch([[maybe_unused]] const Queue& q, const Policy& policy, const Fu
   const B body{{}, space, functor, op};
   launch.body = &body;
   launch.host_kernel = host_kernel<B>;
+  launch.clone_body = clone_body<B, Functor>;
   return use(launch);
 }
 

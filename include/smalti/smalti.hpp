@@ -3,9 +3,12 @@
 
 #include <smalti/container.hpp>
 #include <smalti/device_csr.hpp>
+#include <smalti/elementwise.hpp>
 #include <smalti/gemm.hpp>
 #include <smalti/matrix_market.hpp>
+#include <smalti/mixed_batch.hpp>
 #include <smalti/parallel.hpp>
 #include <smalti/queue.hpp>
+#include <smalti/recording.hpp>
 #include <smalti/spmm.hpp>
 #include <smalti/triangular.hpp>

@@ -126,14 +126,25 @@ SMALTI_FUNCTION constexpr S conjugate_if(bool conjugate, S a) {
   }
 }
 
-/// alpha sum + beta old, under BLAS's rules on zeros: with beta = 0 `old` is not read, and unless the
-/// product `adds` (alpha is not 0) `sum` plays no part.
+template <class T>
+SMALTI_FUNCTION inline void store(T& place, SumOf<T> value) {
+  place = T(value);
+}
+
+/// alpha sum + beta old, where beta is not 0. Unless the product `adds` (alpha is not 0), `sum` plays no
+/// part.
+template <class S>
+SMALTI_FUNCTION inline S add_to_kept(bool adds, S alpha, S sum, S beta, S old) {
+  const S kept = is_complex<S> && equals(beta, 1) ? old : beta * old;
+  return adds ? multiply_add(alpha, sum, kept) : kept;
+}
+
+/// The same for any beta: with 0, `old` is not read.
 template <class T>
 SMALTI_FUNCTION inline SumOf<T> update(bool adds, SumOf<T> alpha, SumOf<T> sum, SumOf<T> beta, const T* old) {
   using S = SumOf<T>;
   if (equals(beta, 0)) return adds ? alpha * sum : S{};
-  const S kept = is_complex<T> && equals(beta, 1) ? S(*old) : beta * S(*old);
-  return adds ? multiply_add(alpha, sum, kept) : kept;
+  return add_to_kept(adds, alpha, sum, beta, S(*old));
 }
 
 }  // namespace smalti::detail

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
+#include <vector>
 
 #include <smalti/queue.hpp>
 
@@ -26,10 +28,24 @@ class Marker {
   virtual void wait() const = 0;
 };
 
+/// Recorded work, which runs on the queue that recorded it.
+class Replay {
+ public:
+  virtual ~Replay() = default;
+  virtual void run() const = 0;
+
+  std::vector<std::shared_ptr<const void>> kept;  ///< What the work refers to.
+};
+
 /// One queue of one device. Operations arrive checked, with their trivial cases settled.
 class Backend {
  public:
+  /// Throws InvalidArgument for a `SMALTI_KERNELS` other than tuned and portable.
+  Backend();
   virtual ~Backend() = default;
+
+  /// Whether the user asked for the portable kernels in place of the back end's own.
+  bool portable_only() const { return portable_only_; }
 
   virtual const DeviceInfo& device() const = 0;
   virtual void* native_stream() const = 0;
@@ -40,6 +56,12 @@ class Backend {
   virtual void wait_for(const Marker& marker) = 0;
   /// Whether work is being captured for later and not run.
   virtual bool capturing() const = 0;
+  /// Records what `calls` queues, with all that is passed to `keep_for_replay` meanwhile.
+  std::shared_ptr<const Replay> record_and_keep(const std::function<void()>& calls);
+  template <class T>
+  void keep_for_replay(const std::shared_ptr<T>& object) {
+    if (kept_ != nullptr) kept_->push_back(object);
+  }
 
   /// Zeroed memory on the device, ready for any queue. Throws OutOfMemory.
   virtual Memory allocate(std::size_t bytes) = 0;
@@ -53,10 +75,18 @@ class Backend {
 
   virtual Launcher& launcher() = 0;
 
-  virtual void gemm(const GemmProblem& problem) = 0;
+  /// Gives false to leave the problem to the portable kernel.
+  virtual bool gemm(const GemmProblem& problem) = 0;
   virtual void spmm(const SpmmProblem& problem) = 0;
   virtual std::unique_ptr<TriangularPlan> plan_triangular(ScalarType type,
                                                           const TrianglePattern& pattern) = 0;
+
+ private:
+  /// If `calls` throws, the queue must be left as it was.
+  virtual std::unique_ptr<Replay> record(const std::function<void()>& calls) = 0;
+
+  bool portable_only_;
+  std::vector<std::shared_ptr<const void>>* kept_ = nullptr;
 };
 
 inline bool same_device(const DeviceInfo& a, const DeviceInfo& b) {

@@ -37,6 +37,14 @@ class ReachedMarker final : public Marker {
   void wait() const override {}
 };
 
+class Steps final : public Replay {
+ public:
+  void run() const override {
+    for (const auto& step : steps) step();
+  }
+  std::vector<std::function<void()>> steps;
+};
+
 class CpuBackend final : public Backend {
  public:
   CpuBackend(int threads, ForeignTest is_foreign)
@@ -46,33 +54,46 @@ class CpuBackend final : public Backend {
   const DeviceInfo& device() const override { return device_; }
   void* native_stream() const override { return nullptr; }
 
-  void wait() override {}
+  void wait() override {
+    if (capturing()) throw InvalidArgument("wait: the queue is being captured; end the capture first");
+  }
   std::unique_ptr<Marker> make_marker() override { return std::make_unique<ReachedMarker>(); }
   void wait_for(const Marker& marker) override { marker.wait(); }
-  bool capturing() const override { return false; }
+  bool capturing() const override { return threads_.recording(); }
 
   Memory allocate(std::size_t bytes) override { return allocate_aligned(bytes); }
   Memory allocate_host(std::size_t bytes) override { return allocate_aligned(bytes); }
   bool shares_host_memory() const override { return true; }
   bool reaches(const void* address) const override { return !is_foreign_(address); }
   void copy(const void* from, std::size_t bytes, void* to) override {
-    const auto count = static_cast<Index>(bytes);
-    Threads::run(threads_.worth(static_cast<double>(bytes) / 32), [&](Share share) {
-      const Index first = share.begin(count);
-      std::memcpy(static_cast<char*>(to) + first, static_cast<const char*>(from) + first,
-                  share.end(count) - first);
+    threads_.perform([=, this] {
+      const auto count = static_cast<Index>(bytes);
+      Threads::run(threads_.worth(static_cast<double>(bytes) / 32), [&](Share share) {
+        const Index first = share.begin(count);
+        std::memcpy(static_cast<char*>(to) + first, static_cast<const char*>(from) + first,
+                    share.end(count) - first);
+      });
     });
   }
 
   Launcher& launcher() override { return launcher_; }
 
-  void gemm(const GemmProblem& problem) override { cpu::gemm(threads_, problem); }
-  void spmm(const SpmmProblem& problem) override { cpu::spmm(threads_, problem); }
+  bool gemm(const GemmProblem& problem) override {
+    threads_.perform(cpu::gemm, problem);
+    return true;
+  }
+  void spmm(const SpmmProblem& problem) override { threads_.perform(cpu::spmm, problem); }
   std::unique_ptr<TriangularPlan> plan_triangular(ScalarType type, const TrianglePattern& pattern) override {
     return cpu::plan_triangular(threads_, type, pattern);
   }
 
  private:
+  std::unique_ptr<Replay> record(const std::function<void()>& calls) override {
+    auto replay = std::make_unique<Steps>();
+    threads_.record(replay->steps, calls);
+    return replay;
+  }
+
   DeviceInfo device_;
   Threads threads_;
   ForeignTest is_foreign_;

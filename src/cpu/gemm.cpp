@@ -1,11 +1,13 @@
-// Batched GEMM on the CPU: deals items, or blocks of large ones, to the threads, and feeds the register
-// tiles. Operands that the tiles cannot use where they lie (half, or rows that are not contiguous) go
-// through a thread's scratch memory.
+// GEMM on the CPU: deals items, or blocks of large ones, to the threads, and feeds the register tiles.
+// Operands that the tiles cannot use where they lie (half, or rows that are not contiguous) go through a
+// thread's scratch memory.
 #include <algorithm>
+#include <atomic>
 
 #include "backend/dispatch.hpp"
 #include "cpu/gemm_tiles.hpp"
 #include "cpu/operations.hpp"
+#include "cpu/packing.hpp"
 
 namespace smalti::detail::cpu {
 namespace {
@@ -18,161 +20,175 @@ constexpr Index block_depth = 256;
 // Items are handed to the tiles in groups that fit the L1 cache, since each size of tile passes over them.
 constexpr Index group_bytes = 28 << 10;
 
-/// Part of one item of an operand.
+/// Rough cycles for a product, to decide how many threads it is worth.
+double cycles_for(const GemmProblem& p) {
+  const double elements = static_cast<double>(p.c.rows) * static_cast<double>(p.c.cols);
+  const double per_item = 20 + elements * static_cast<double>(size_of(p.type) * (p.a.cols + 2)) / 96;
+  return per_item * static_cast<double>(p.c.count);
+}
+
+/// c = beta z.
 template <class T>
-struct Piece {
-  T* data;
-  Index rows, cols, row_stride, col_stride;
-
-  Piece(const Dense& a, Index item)
-      : data(item_data<T>(a, item)),
-        rows(a.rows),
-        cols(a.cols),
-        row_stride(a.row_stride),
-        col_stride(a.col_stride) {}
-  T& operator()(Index i, Index j) const { return data[i * row_stride + j * col_stride]; }
-
-  Piece block(Index i, Index j, Index most_rows, Index most_cols) const {
-    Piece part = *this;
-    part.data = &(*this)(i, j);
-    part.rows = std::min(most_rows, rows - i);
-    part.cols = std::min(most_cols, cols - j);
-    return part;
+void scale(const Piece<T>& z, SumOf<T> beta, const Piece<T>& c) {
+  for (Index j = 0; j < c.cols; ++j) {
+    const T* from = &z(0, j);
+    T* to = &c(0, j);
+    for (Index i = 0; i < c.rows; ++i)
+      to[i * c.row_stride] = T(update(false, {}, {}, beta, from + i * z.row_stride));
   }
-};
+}
 
-template <class T>
-SumOf<T>* pack(const Piece<T>& from, SumOf<T>* to) {
-  for (Index j = 0; j < from.cols; ++j) {
-    for (Index i = 0; i < from.rows; ++i) to[i + j * from.rows] = SumOf<T>(from(i, j));
-  }
-  return to;
+/// Whether every item can go to the tiles as it lies, and whole.
+bool is_direct(const GemmProblem& p) {
+  return p.type != ScalarType::f16 && !is_mixed(p) && p.a.row_stride == 1 && p.c.row_stride == 1 &&
+         is_in_place(p) && p.a.cols > 0 && p.a.cols <= block_depth && p.c.cols <= block_cols &&
+         p.c.rows * p.a.cols <= block_rows * block_depth && (p.c.rows <= block_rows || p.c.count >= 3);
 }
 
 template <class T>
-class Product {
+ItemSource<T> items_of(const Dense& a) {
+  if (a.indirect) return {nullptr, 0, static_cast<T* const*>(a.data)};
+  return {item_data<T>(a, 0), a.item_stride};
+}
+
+template <class T>
+void multiply_items(const GemmProblem& p, Index first, Index last) {
+  const Index m = p.c.rows;
+  const Index n = p.c.cols;
+  const Index k = p.a.cols;
+  const GemmTiling<T> tiling = tile_gemm<T>({m, n, k, p.a.col_stride, p.b.row_stride, p.b.col_stride,
+                                             p.c.col_stride, p.a.conjugate, p.b.conjugate});
+  const bool per_item = p.alpha.per_item || p.beta.per_item || p.mask.bytes != 0;
+  const Index bytes = (m * k + k * n + m * n) * Index{sizeof(T)};
+  const Index group = per_item            ? 1
+                      : tiling.count == 1 ? last - first
+                                          : std::max<Index>(1, group_bytes / bytes);
+  GemmItems<T> items{items_of<T>(p.a), items_of<T>(p.b), items_of<T>(p.c), first, first, {}, {}};
+  for (; items.first < last; items.first = items.last) {
+    items.last = std::min(last, items.first + group);
+    if (!admits(p.mask, items.first)) continue;
+    items.alpha = factor_value<T>(p.alpha, items.first);
+    items.beta = factor_value<T>(p.beta, items.first);
+    if (!equals(items.alpha, 0)) {
+      tiling.run(items);
+    } else {
+      for (Index i = items.first; i < items.last; ++i)
+        scale(piece_of<T>(p.c, i), items.beta, piece_of<T>(p.c, i));
+    }
+  }
+}
+
+/// One thread's means to multiply blocks of any layout.
+template <class T>
+class Blocks {
   using S = SumOf<T>;
   static constexpr bool converts = !std::is_same_v<S, T>;
 
  public:
-  explicit Product(const GemmProblem& p)
-      : p_(p),
-        m_(std::min(p.c.rows, block_rows)),
-        n_(std::min(p.c.cols, block_cols)),
-        k_(std::min(p.a.cols, block_depth)),
-        row_blocks_(divide_up(p.c.rows, block_rows)),
-        blocks_(row_blocks_ * divide_up(p.c.cols, block_cols)),
-        pack_a_(converts || p.a.row_stride != 1),
-        pack_c_(converts || p.c.row_stride != 1) {}
+  /// Of the largest block.
+  struct Sizes {
+    Index m, n, k;
+    Index scratch() const { return round_up((m + n) * k + m * n, 16); }
+  };
 
-  void run(Threads& threads) const {
-    const Index tasks = p_.c.count * blocks_;
-    const double per_task =
-        20 + static_cast<double>(m_ * n_ * sizeof(S)) * static_cast<double>(p_.a.cols + 2) / 96;
-    const int count =
-        static_cast<int>(std::min<Index>(tasks, threads.worth(per_task * static_cast<double>(tasks))));
-    const bool direct = !pack_a_ && !pack_c_ && blocks_ == 1 && k_ == p_.a.cols && k_ > 0;
-    const Index scratch_size = direct ? 0 : round_up(m_ * k_ + k_ * n_ + m_ * n_, 16);
-    S* scratch = reinterpret_cast<S*>(threads.scratch(count * scratch_size * sizeof(S)));
-    Threads::run(count, [=, *this](Share share) {
-      if (direct) return multiply_items(share.begin(tasks), share.end(tasks));
-      GemmTiling<S> tiling{};
-      for (Index task = share.begin(tasks), end = share.end(tasks); task < end; ++task) {
-        multiply_block(task / blocks_, task % blocks_, tiling, scratch + share.rank * scratch_size);
-      }
-    });
+  Blocks(const GemmProblem& p, Sizes sizes, S* scratch) : p_(p), sizes_(sizes), scratch_(scratch) {}
+
+  void multiply(const Tile& tile) {
+    if (!admits(p_.mask, tile.item)) return;
+    const Piece<T> z = piece_of<T>(p_.z, tile.item).block(tile.row, tile.col, sizes_.m, sizes_.n);
+    const Piece<T> c = piece_of<T>(p_.c, tile.item).block(tile.row, tile.col, sizes_.m, sizes_.n);
+    const S alpha = factor_value<T>(p_.alpha, tile.item);
+    const S beta = factor_value<T>(p_.beta, tile.item);
+    const Piece<T> a = piece_of<T>(p_.a, tile.item);
+    if (equals(alpha, 0) || a.cols == 0) return scale(z, beta, c);
+    multiply(alpha, a.block(tile.row, 0, c.rows, a.cols),
+             piece_of<T>(p_.b, tile.item).block(0, tile.col, a.cols, c.cols), beta, z, c);
   }
 
  private:
-  GemmLayout layout(Index m, Index n, Index k) const {
-    return {m,
-            n,
-            k,
-            pack_a_ ? m : p_.a.col_stride,
-            converts ? 1 : p_.b.row_stride,
-            converts ? k : p_.b.col_stride,
-            pack_c_ ? m : p_.c.col_stride,
-            p_.a.conjugate,
-            p_.b.conjugate};
-  }
+  void multiply(S alpha, const Piece<T>& whole_a, const Piece<T>& whole_b, S beta, const Piece<T>& z,
+                const Piece<T>& c) {
+    S* const packed_a = scratch_;
+    S* const packed_b = packed_a + sizes_.m * sizes_.k;
+    S* const packed_c = packed_b + sizes_.k * sizes_.n;
+    // Columns far apart would evict each other from the caches, which repays a copy once they are reused.
+    const bool pack_a = converts || whole_a.row_stride != 1 ||
+                        (magnitude(whole_a.col_stride) > 2 * block_rows && c.cols >= 32);
+    const bool pack_c = converts || c.row_stride != 1;
+    if (!equals(beta, 0) && pack_c) pack(z, packed_c);
+    if (!equals(beta, 0) && !pack_c && z.data != c.data) scale(z, number<S>(1), c);
 
-  /// c = alpha sums + beta c.
-  static void finish(const Piece<T>& c, S alpha, const S* sums, S beta) {
-    for (Index j = 0; j < c.cols; ++j) {
-      for (Index i = 0; i < c.rows; ++i) {
-        c(i, j) =
-            T(update(sums != nullptr, alpha, sums != nullptr ? sums[i + j * c.rows] : S{}, beta, &c(i, j)));
-      }
+    for (Index depth = 0; depth < whole_a.cols; depth += sizes_.k, beta = number<S>(1)) {
+      const Piece<T> a = whole_a.block(0, depth, c.rows, sizes_.k);
+      const Piece<T> b = whole_b.block(depth, 0, sizes_.k, c.cols);
+      const GemmLayout layout{c.rows,
+                              c.cols,
+                              a.cols,
+                              pack_a ? c.rows : a.col_stride,
+                              converts ? 1 : b.row_stride,
+                              converts ? a.cols : b.col_stride,
+                              pack_c ? c.rows : c.col_stride,
+                              p_.a.conjugate,
+                              p_.b.conjugate};
+      if (tiling_.layout != layout) tiling_ = tile_gemm<S>(layout);
+      tiling_.run({{pack_a ? pack(a, packed_a) : reinterpret_cast<S*>(a.data)},
+                   {converts ? pack(b, packed_b) : reinterpret_cast<S*>(b.data)},
+                   {pack_c ? packed_c : reinterpret_cast<S*>(c.data)},
+                   0,
+                   1,
+                   alpha,
+                   beta});
     }
+    if (pack_c) unpack(packed_c, c);
   }
 
-  static ItemSource<S> items_of(const Dense& a) {
-    if (a.indirect) return {nullptr, 0, static_cast<S* const*>(a.data)};
-    return {item_data<S>(a, 0), a.item_stride};
-  }
-
-  void multiply_items(Index first, Index last) const {
-    const GemmTiling<S> tiling = tile_gemm<S>(layout(m_, n_, k_));
-    const Index bytes = (m_ * k_ + k_ * n_ + m_ * n_) * Index{sizeof(S)};
-    const bool per_item = p_.alpha.per_item || p_.beta.per_item;
-    const Index group = per_item            ? 1
-                        : tiling.count == 1 ? last - first
-                                            : std::max<Index>(1, group_bytes / bytes);
-    GemmItems<S> items{items_of(p_.a), items_of(p_.b), items_of(p_.c), first, first, {}, {}};
-    for (; items.first < last; items.first = items.last) {
-      items.last = std::min(last, items.first + group);
-      items.alpha = factor_value<T>(p_.alpha, items.first);
-      items.beta = factor_value<T>(p_.beta, items.first);
-      if (!equals(items.alpha, 0)) {
-        tiling.run(items);
-      } else {
-        for (Index i = items.first; i < items.last; ++i)
-          finish(Piece<T>(p_.c, i), items.alpha, nullptr, items.beta);
-      }
-    }
-  }
-
-  void multiply_block(Index item, Index block, GemmTiling<S>& tiling, S* scratch) const {
-    const Index row = block % row_blocks_ * block_rows;
-    const Index col = block / row_blocks_ * block_cols;
-    const Piece<T> c = Piece<T>(p_.c, item).block(row, col, m_, n_);
-    const S alpha = factor_value<T>(p_.alpha, item);
-    const S beta = factor_value<T>(p_.beta, item);
-    if (equals(alpha, 0)) return finish(c, alpha, nullptr, beta);
-
-    S* const packed_a = scratch;
-    S* const packed_b = packed_a + m_ * k_;
-    S* const sums = packed_b + k_ * n_;
-    for (Index depth = 0; depth < p_.a.cols; depth += k_) {
-      const Piece<T> a = Piece<T>(p_.a, item).block(row, depth, m_, k_);
-      const Piece<T> b = Piece<T>(p_.b, item).block(depth, col, k_, n_);
-      if (tiling.layout.m != c.rows || tiling.layout.n != c.cols || tiling.layout.k != a.cols) {
-        tiling = tile_gemm<S>(layout(c.rows, c.cols, a.cols));
-      }
-      const S keeps = depth > 0 ? number<S>(1) : pack_c_ ? S{} : beta;
-      tiling.run({{pack_a_ ? pack(a, packed_a) : reinterpret_cast<S*>(a.data)},
-                  {converts ? pack(b, packed_b) : reinterpret_cast<S*>(b.data)},
-                  {pack_c_ ? sums : reinterpret_cast<S*>(c.data)},
-                  0,
-                  1,
-                  pack_c_ ? number<S>(1) : alpha,
-                  keeps});
-    }
-    if (pack_c_) finish(c, alpha, sums, beta);
-  }
-
-  GemmProblem p_;
-  Index m_, n_, k_;  // of the largest block
-  Index row_blocks_;
-  Index blocks_;  // of one item
-  bool pack_a_;
-  bool pack_c_;
+  const GemmProblem& p_;
+  Sizes sizes_;
+  S* scratch_;
+  GemmTiling<S> tiling_{};
 };
+
+template <class T>
+void multiply_blocks(Threads& threads, const GemmProblem& p) {
+  const bool mixed = is_mixed(p);
+  const Index k = std::min(p.a.cols, block_depth);
+  const Index n = std::min(p.c.cols, mixed ? p.tiles.side : block_cols);
+  const Index m = std::min(p.c.rows, mixed ? p.tiles.side : n == 1 && k <= 2 ? 32 * block_rows : block_rows);
+  const typename Blocks<T>::Sizes sizes{m, n, k};
+  const Index down = divide_up(p.c.rows, m);
+  const Index per_item = down * divide_up(p.c.cols, n);
+  const Index tasks = mixed ? p.tiles.count : p.c.count * per_item;
+  const auto count = static_cast<int>(std::min<Index>(tasks, threads.worth(cycles_for(p))));
+  auto* scratch = reinterpret_cast<SumOf<T>*>(threads.scratch(count * sizes.scratch() * sizeof(SumOf<T>)));
+  std::atomic<Index> ticket{0};
+  Threads::run(count, [=, &ticket](Share share) {
+    Blocks<T> blocks(p, sizes, scratch + share.rank * sizes.scratch());
+    if (mixed) {  // uneven, so dealt on demand
+      const Index batch = std::clamp<Index>(tasks / share.size / 16, 1, 64);
+      for (Index first = 0; (first = ticket.fetch_add(batch)) < tasks;) {
+        for (Index t = first; t < std::min(tasks, first + batch); ++t)
+          blocks.multiply(tile_of(p.tiles, p.c, t));
+      }
+      return;
+    }
+    for (Index t = share.begin(tasks), end = share.end(tasks); t < end; ++t) {
+      blocks.multiply(per_item == 1 ? Tile{t, 0, 0}
+                                    : Tile{t / per_item, t % down * m, t % per_item / down * n});
+    }
+  });
+}
 
 }  // namespace
 
-void gemm(Threads& threads, const GemmProblem& problem) {
-  with_any_type(problem.type, [&]<class T>(T) { Product<T>(problem).run(threads); });
+void gemm(Threads& threads, const GemmProblem& p) {
+  if (gemv(threads, p) || system_gemm(threads, p)) return;
+  if (!is_direct(p)) return with_any_type(p.type, [&]<class T>(T) { multiply_blocks<T>(threads, p); });
+  const auto count = static_cast<int>(std::min<Index>(p.c.count, threads.worth(cycles_for(p))));
+  with_blas_type(p.type, [&]<class T>(T) {
+    if (count == 1) return multiply_items<T>(p, 0, p.c.count);
+    Threads::run(count,
+                 [p](Share share) { multiply_items<T>(p, share.begin(p.c.count), share.end(p.c.count)); });
+  });
 }
 
 }  // namespace smalti::detail::cpu

@@ -31,6 +31,8 @@ struct GemmLayout {
   Index m, n, k;
   Index lda, b_row_stride, b_col_stride, ldc;
   bool conjugate_a, conjugate_b;
+
+  bool operator==(const GemmLayout&) const = default;
 };
 
 /// A rectangle of c that is covered by tiles of one size. Rows count real numbers, so complex ones twice.

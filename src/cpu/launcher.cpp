@@ -59,6 +59,15 @@ TeamLimits CpuLauncher::limits(const Launch& /*launch*/) {
 }
 
 void CpuLauncher::run(const Launch& launch, Grid grid) {
+  if (!threads_.recording()) return run_now(launch, grid);
+  const std::shared_ptr<const void> body = launch.clone_body(launch.body);
+  if (!body) throw InvalidArgument("record: a kernel's functor cannot be copied, so it cannot be kept");
+  Launch kept = launch;
+  kept.body = body.get();
+  threads_.perform([this, body, kept, grid] { run_now(kept, grid); });
+}
+
+void CpuLauncher::run_now(const Launch& launch, Grid grid) {
   const Index scratch_bytes =
       round_up(grid.scratch[0].total(grid.team_size) + grid.scratch[1].total(grid.team_size), cache_line);
   Index threads = threads_.count();

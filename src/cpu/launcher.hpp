@@ -21,6 +21,7 @@ class CpuLauncher final : public Launcher {
 
  private:
   struct Job;
+  void run_now(const Launch& launch, Grid grid);
   void run_pass(const Job& job);
 
   Threads& threads_;

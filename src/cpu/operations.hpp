@@ -6,6 +6,9 @@
 namespace smalti::detail::cpu {
 
 void gemm(Threads& threads, const GemmProblem& problem);
+/// Each of these runs the products that it suits, and gives false for any other.
+bool gemv(Threads& threads, const GemmProblem& problem);
+bool system_gemm(const Threads& threads, const GemmProblem& problem);
 void spmm(Threads& threads, const SpmmProblem& problem);
 std::unique_ptr<TriangularPlan> plan_triangular(const Threads& threads, ScalarType type,
                                                 const TrianglePattern& pattern);

@@ -1,4 +1,4 @@
-// A CPU queue's threads, and the scratch memory of each.
+// A CPU queue's threads and scratch memory, and whether work runs now or is recorded.
 #pragma once
 
 #include <omp.h>
@@ -6,6 +6,7 @@
 #include <cstddef>
 
 #include "backend/backend.hpp"
+#include "support/scoped_value.hpp"
 
 namespace smalti::detail::cpu {
 
@@ -44,6 +45,23 @@ class Threads {
     }
   }
 
+  bool recording() const { return steps_ != nullptr; }
+  void record(std::vector<std::function<void()>>& steps, const std::function<void()>& calls) {
+    const ScopedValue scope(steps_, &steps);
+    calls();
+  }
+  /// Runs a step now, or adds a copy of it to the recording.
+  template <class Step>
+  void perform(const Step& step) {
+    if (!recording()) return step();
+    steps_->emplace_back(step);
+  }
+  template <class Problem>
+  void perform(void (*operation)(Threads&, const Problem&), const Problem& problem) {
+    if (!recording()) return operation(*this, problem);
+    steps_->emplace_back([=, this] { operation(*this, problem); });
+  }
+
   /// At least `bytes` that stay valid until the next call of this function.
   std::byte* scratch(std::size_t bytes) {
     if (bytes > scratch_bytes_) {
@@ -55,6 +73,7 @@ class Threads {
 
  private:
   int count_;
+  std::vector<std::function<void()>>* steps_ = nullptr;
   Memory scratch_;
   std::size_t scratch_bytes_ = 0;
 };

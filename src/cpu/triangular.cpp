@@ -110,6 +110,14 @@ class Plan final : public TriangularPlan {
   }
 
   void set_values(Backend& queue, const Dense& values) override {
+    threads_of(queue).perform([=, this, &queue] { gather(queue, values); });
+  }
+  void solve(Backend& queue, const Dense& b, const Dense& x) const override {
+    threads_of(queue).perform([=, this, &queue] { substitute_all(queue, b, x); });
+  }
+
+ private:
+  void gather(Backend& queue, const Dense& values) {
     const Index size = std::ssize(unknowns_);
     Threads::run(threads_of(queue).worth(2.0 * static_cast<double>(values.rows)), [&](Share share) {
       const Index entries = std::ssize(values_);
@@ -130,7 +138,7 @@ class Plan final : public TriangularPlan {
     refuse_singular();
   }
 
-  void solve(Backend& queue, const Dense& b, const Dense& x) const override {
+  void substitute_all(Backend& queue, const Dense& b, const Dense& x) const {
     refuse_singular();
     constexpr bool wide = sizeof(Integer) == 8;
     const ScheduledRows rows{
@@ -148,7 +156,6 @@ class Plan final : public TriangularPlan {
     });
   }
 
- private:
   static constexpr Index no_row = std::numeric_limits<Index>::max();
   void refuse_singular() const {
     if (singular_row_ != no_row) throw SingularMatrix(singular_row_);

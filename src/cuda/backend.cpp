@@ -4,6 +4,7 @@
 #include "cuda/jit/disk_cache.hpp"
 #include "cuda/launcher.hpp"
 #include "cuda/operations.hpp"
+#include "cuda/vendor_gemm.hpp"
 #include "support/message.hpp"
 
 namespace smalti::detail::cuda {
@@ -76,6 +77,20 @@ class EventMarker final : public Marker {
   cudaEvent_t event_ = nullptr;
 };
 
+class GraphReplay final : public Replay {
+ public:
+  GraphReplay(Stream& stream, const std::function<void()>& calls)
+      : stream_(stream), graph_(stream.record(calls)) {}
+  void run() const override {
+    const ContextScope scope(stream_.context());
+    check(cudaGraphLaunch(graph_.get(), stream_.handle()), "replay a recording");
+  }
+
+ private:
+  const Stream& stream_;
+  std::shared_ptr<CUgraphExec_st> graph_;
+};
+
 class CudaBackend final : public Backend {
  public:
   template <class... Borrowed>
@@ -124,9 +139,17 @@ class CudaBackend final : public Backend {
 
   Launcher& launcher() override { return launcher_; }
 
-  void gemm(const GemmProblem& problem) override {
+  bool gemm(const GemmProblem& problem) override {
     const ContextScope scope(stream_.context());
-    cuda::gemm(stream_, gemm_kernels_, problem);
+    if (suits_vendor(problem, stream_.limits()) && vendor_.run(problem)) return true;
+    if (is_mixed(problem)) {
+      tiled_gemm(stream_, problem);
+    } else if (suits_gemv(problem)) {
+      gemv(stream_, problem, gemv_tiling(problem, stream_.limits()));
+    } else {
+      cuda::gemm(stream_, gemm_kernels_, problem);
+    }
+    return true;
   }
   void spmm(const SpmmProblem& problem) override {
     const ContextScope scope(stream_.context());
@@ -138,10 +161,16 @@ class CudaBackend final : public Backend {
   }
 
  private:
+  std::unique_ptr<Replay> record(const std::function<void()>& calls) override {
+    const ContextScope scope(stream_.context());
+    return std::make_unique<GraphReplay>(stream_, calls);
+  }
+
   Stream stream_;
   DeviceInfo device_;
   int coherent_ = 0;  // the device shares the host's page tables, so it reaches any host memory
   GemmKernels gemm_kernels_;
+  VendorGemm vendor_{stream_};
   CudaLauncher launcher_{stream_, device_.memory};
 };
 

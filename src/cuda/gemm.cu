@@ -34,26 +34,26 @@ GeneralKernel general_kernel(ScalarType type, const GemmTiling& tiling) {
 
 void launch_gemm(const Stream& stream, const GemmProblem& p, const GemmForm& form,
                  const GemmKernels::Choice& choice) {
+  if (choice.kernel == nullptr && suits_tiled_kernel(form)) return tiled_gemm(stream, p);
   const GemmTiling& t = choice.tiling;
   const Index tiles = p.c.count * divide_up(form.m, t.rows()) * divide_up(form.n, t.cols());
-  GemmData data{{p.a.data, p.a.item_stride},
-                {p.b.data, p.b.item_stride},
-                {p.c.data, p.c.item_stride},
-                p.alpha,
-                p.beta,
-                0,
-                tiles};
-  constexpr Index most_blocks = Index{1} << 30;
-  for (; data.first_tile < tiles; data.first_tile += most_blocks * t.teams) {
-    const auto blocks =
-        static_cast<unsigned>(smaller(most_blocks, divide_up(tiles - data.first_tile, t.teams)));
+  const auto items = [&](const Dense& x) {
+    const Index span =
+        span_of(x.count, x.item_stride) + span_of(x.rows, x.row_stride) + span_of(x.cols, x.col_stride) + 1;
+    return GemmData::Items{
+        x.data, x.item_stride,
+        reinterpret_cast<const char*>(reinterpret_cast<Index>(x.data) + span * size_of(p.type))};
+  };
+  for_each_grid(divide_up(tiles, t.teams), [&](Index first, unsigned blocks) {
+    const GemmData data{items(p.a), items(p.b), items(p.z),      items(p.c), p.alpha,
+                        p.beta,     p.mask,     first * t.teams, tiles};
     const LaunchShape shape{blocks, t.threads(), t.shared_bytes};
     if (choice.kernel != nullptr) {
       stream.launch(choice.kernel, shape, data);
     } else {
       stream.launch(general_kernel(p.type, t), shape, form, t, data);
     }
-  }
+  });
 }
 
 void gemm(Stream& stream, GemmKernels& kernels, const GemmProblem& p) {

@@ -37,7 +37,7 @@ double estimated_cycles(const GemmForm& form, const GemmTiling& t) {
   const double store_run = size * (tensor ? smaller(8.0, m) : t.workers_m);
   const bool whole_sectors =
       form.c.aligned != 0 && std::fmod(store_run, 32) == 0 && std::fmod(m * size, 32) == 0;
-  const double stored = output * (t.gather_output != 0 || whole_sectors ? 1 : 1 + W[7] * 32 / store_run);
+  const double stored = output * (t.stage_output != 0 || whole_sectors ? 1 : 1 + W[7] * 32 / store_run);
 
   // Instructions of one warp.
   const double loads = steps * (t.atoms_m * (tensor ? 2 : 1) + t.atoms_n) * (tensor && size == 2 ? 2 : 1);

@@ -14,9 +14,10 @@ OperandForm operand_form(const Dense& a, Index size) {
   return {a.row_stride, a.col_stride, a.indirect, a.conjugate, aligned};
 }
 
-/// An operand of `extent` lines against k, of which a tile takes `tile_lines`.
+/// An operand of `extent` lines of `length`, of which a tile takes `tile_lines`. The lines of c are its rows.
 struct Side {
   Index extent;
+  Index length;
   int tile_lines;
   Index line_stride;
   Index k_stride;
@@ -37,9 +38,10 @@ std::optional<Staging> stage(const Side& side, const GemmForm& form, int depth) 
   const int spread = larger(4, per_chunk);
   // Short runs lose more by being copied apart than by sharing banks.
   const bool needs_padding = length % (2 * spread) == 0 && length * size > 2 * chunk_bytes;
-  const bool one_run = length == (along_k ? form.k : side.extent) && stride == length && !needs_padding;
+  const bool one_run = length == (along_k ? side.length : side.extent) && stride == length && !needs_padding;
   const bool tiles_aligned =
-      side.extent <= side.tile_lines || side.tile_lines * side.line_stride % per_chunk == 0;
+      (side.extent <= side.tile_lines || side.tile_lines * side.line_stride % per_chunk == 0) &&
+      (side.length <= depth || depth * side.k_stride % per_chunk == 0);
   const bool aligned = side.aligned && tiles_aligned && (one_run || stride % per_chunk == 0);
 
   int pitch = length;
@@ -70,8 +72,6 @@ std::string numbers(const Struct& value) {
 GemmForm form_of(const GemmProblem& p, const DeviceLimits& limits) {
   const Index size = size_of(p.type);
   const Dense& c = p.c;
-  const bool packed =
-      !c.indirect && c.row_stride == 1 && c.col_stride == c.rows && c.item_stride == c.rows * c.cols;
   const Index warp_tiles = c.count * divide_up(c.rows, 32) * divide_up(c.cols, 32);
   return {static_cast<Index>(p.type),
           c.rows,
@@ -79,8 +79,10 @@ GemmForm form_of(const GemmProblem& p, const DeviceLimits& limits) {
           p.a.cols,
           operand_form(p.a, size),
           operand_form(p.b, size),
+          operand_form(p.z, size),
           operand_form(c, size),
-          packed,
+          is_in_place(p),
+          p.mask.bytes != 0,
           p.alpha.in_memory || p.beta.in_memory,
           is_known(p.beta, 0),
           warp_tiles < 4 * Index{limits.multiprocessors}};
@@ -89,28 +91,31 @@ GemmForm form_of(const GemmProblem& p, const DeviceLimits& limits) {
 std::optional<GemmTiling> lay_out(GemmTiling t, const GemmForm& form, const DeviceLimits& limits) {
   constexpr int most_threads = 1024;
   if (t.threads() > most_threads) return std::nullopt;
-  if (t.stages == 0) return t.gather_output == 0 ? std::optional(t) : std::nullopt;
+  if (t.stages == 0) return t.stage_output == 0 ? std::optional(t) : std::nullopt;
   if (form.k == 0) return std::nullopt;
 
   const int depth = static_cast<int>(smaller<Index>(form.k, t.depth));
-  const auto a =
-      stage({form.m, t.rows(), form.a.row_stride, form.a.col_stride, form.a.aligned != 0}, form, depth);
-  const auto b =
-      stage({form.n, t.cols(), form.b.col_stride, form.b.row_stride, form.b.aligned != 0}, form, depth);
+  const auto a = stage({form.m, form.k, t.rows(), form.a.row_stride, form.a.col_stride, form.a.aligned != 0},
+                       form, depth);
+  const auto b = stage({form.n, form.k, t.cols(), form.b.col_stride, form.b.row_stride, form.b.aligned != 0},
+                       form, depth);
   if (!a || !b) return std::nullopt;
   t.a = *a;
   t.b = *b;
-  const bool teams_share_banks =
-      t.team_threads() < warp_size && (a->bytes + b->bytes) % (2 * chunk_bytes) == 0;
-  if (teams_share_banks) t.b.bytes += chunk_bytes;
-  Index bytes = smaller<Index>(t.stages, divide_up(form.k, depth)) * t.teams * (t.a.bytes + t.b.bytes);
-  if (t.gather_output != 0) {
-    if (form.packed_output == 0 || form.m > t.rows() || form.n > t.cols()) return std::nullopt;
-    bytes =
-        larger(bytes, t.teams * form.m * form.n * size_of(static_cast<ScalarType>(form.type)) + chunk_bytes);
+  t.team_bytes = static_cast<int>(smaller<Index>(t.stages, divide_up(form.k, depth))) * (a->bytes + b->bytes);
+  if (t.stage_output != 0) {
+    const auto c =
+        stage({form.m, form.n, t.rows(), form.c.row_stride, form.c.col_stride, form.c.aligned != 0}, form,
+              static_cast<int>(smaller<Index>(form.n, t.cols())));
+    if (!c || c->along_k != 0) return std::nullopt;
+    t.c = *c;
+    t.c_offset = form.in_place != 0 && form.beta_is_zero == 0 ? t.team_bytes : 0;
+    t.team_bytes = larger(t.team_bytes, t.c_offset + c->bytes);
   }
-  if (bytes > limits.shared_bytes_per_block) return std::nullopt;
-  t.shared_bytes = static_cast<int>(bytes);
+  const bool teams_share_banks = t.team_threads() < warp_size && t.team_bytes % (2 * chunk_bytes) == 0;
+  if (teams_share_banks) t.team_bytes += chunk_bytes;
+  if (Index{t.teams} * t.team_bytes > limits.shared_bytes_per_block) return std::nullopt;
+  t.shared_bytes = t.teams * t.team_bytes;
   return t;
 }
 

@@ -16,7 +16,7 @@ ScalarType type_of(const GemmForm& form) { return static_cast<ScalarType>(form.t
 bool uses_tensor_cores(const GemmForm& form) {
   const ScalarType type = type_of(form);
   if (type == ScalarType::f32 || type == ScalarType::c32) return false;
-  return larger(form.m, form.n) > (type == ScalarType::f16 ? 7 : 4);
+  return form.k > 2 && form.n > 1 && larger(form.m, form.n) > (type == ScalarType::f16 ? 7 : 4);
 }
 
 /// Workers of the given atoms in blocks of `general_threads`, reading straight from global memory.
@@ -94,6 +94,11 @@ GemmTiling general_tiling(const GemmForm& form) {
   return direct_tiling(form, (tensor ? general_tensor_atoms : general_thread_atoms)[large ? 1 : 0]);
 }
 
+bool suits_tiled_kernel(const GemmForm& form) {
+  const bool single = type_of(form) == ScalarType::f32 || type_of(form) == ScalarType::c32;
+  return smaller(form.m, form.n) > (single ? 16 : 32) && form.k > 8 && form.few_items == 0;
+}
+
 std::vector<GemmTiling> candidate_tilings(const GemmForm& form, const DeviceLimits& limits) {
   const bool tensor = uses_tensor_cores(form);
   const int longest_m = form.n <= 32 ? 256 : 128;
@@ -114,7 +119,7 @@ std::vector<GemmTiling> candidate_tilings(const GemmForm& form, const DeviceLimi
         if (depth < 256 && form.k <= depth + depth / 2) break;
         t.depth = static_cast<int>(smaller<Index>(depth, round_up(form.k, 8)));
         t.stages = depth == 16 ? 3 : 2;
-        for (t.gather_output = 0; t.gather_output <= 1; ++t.gather_output) consider(t, form, limits, found);
+        for (t.stage_output = 0; t.stage_output <= 1; ++t.stage_output) consider(t, form, limits, found);
       }
     }
   }

@@ -23,6 +23,8 @@ inline constexpr int general_threads = 128;
 
 /// A tiling for the precompiled kernels.
 GemmTiling general_tiling(const GemmForm& form);
+/// Whether the kernel for mixed shapes is the better stand-in. It then uses the same units too.
+bool suits_tiled_kernel(const GemmForm& form);
 /// The best tiling for a specialised kernel. It uses the same units as the general one, for the same bits.
 GemmTiling special_tiling(const GemmForm& form, const DeviceLimits& limits);
 

@@ -13,7 +13,7 @@
 namespace smalti::detail::cuda {
 namespace {
 
-constexpr int usual_threads = 256;
+const int usual_threads = atoi(getenv("XT") ? getenv("XT") : "256");
 constexpr Index workspace_alignment = 256;
 // One block finishes a reduction this short before several could have met.
 constexpr Index most_for_one_block = 12 << 10;
@@ -88,8 +88,7 @@ Index CudaLauncher::lay_out(const Launch& launch, Kernel& kernel, Grid& grid) co
     const Index far_bytes = std::max<Index>(1, grid.scratch[1].total(grid.team_size));
     const Index blocks = std::min(resident(), device_memory_ / 16 / far_bytes);
     if (grid.dynamic) return std::min(blocks, grid.slots);
-    grid.chunk = std::max<Index>(grid.chunk, 1);
-    return grid.slots = std::clamp<Index>(divide_up(grid.size, grid.chunk), 1, blocks);
+    return grid.slots = std::clamp<Index>(grid.size, 1, blocks);
   }
   if (launch.pattern == Pattern::loop) {  // a thread for each point, which the hardware balances
     grid.team_size = std::min(usual_threads, kernel.most_threads);

@@ -1,6 +1,7 @@
 // The GPU's operations. Each is defined in the file of its name, and needs its stream's context current.
 #pragma once
 
+#include "cuda/gemm_route.hpp"
 #include "cuda/gemm_selection.hpp"
 #include "cuda/jit/specialiser.hpp"
 #include "cuda/spmm_selection.hpp"
@@ -14,6 +15,8 @@ using GemmKernels = Specialiser<GemmForm, GemmTiling>;
 void gemm(Stream& stream, GemmKernels& kernels, const GemmProblem& problem);
 void launch_gemm(const Stream& stream, const GemmProblem& problem, const GemmForm& form,
                  const GemmKernels::Choice& choice);
+void tiled_gemm(const Stream& stream, const GemmProblem& problem);
+void gemv(const Stream& stream, const GemmProblem& problem, const GemvTiling& tiling);
 void spmm(Stream& stream, const SpmmProblem& problem, const SpmmTiling& tiling);
 std::unique_ptr<TriangularPlan> plan_triangular(Stream& stream, ScalarType type,
                                                 const TrianglePattern& pattern);

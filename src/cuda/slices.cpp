@@ -60,19 +60,10 @@ class Builder {
 
   SliceLayout for_one_block(unsigned window) && {
     layout_.window = window;
-    const auto barrier_threads = [&](Index level) {  // the warps of this level and of the one before
-      return static_cast<unsigned short>(
-          warp_size * smaller<Index>(relay_warps, level_starts_[level + 1] - level_starts_[level - 1]));
-    };
     for (Index level = 0; level < p_.levels; ++level) {
       for (Index s = level_starts_[level]; s < level_starts_[level + 1]; ++s) {
         Slice& slice = layout_.slices[s];
         slice.gate = static_cast<unsigned>(level);
-        if (level > 0 && s - relay_warps < level_starts_[level])
-          slice.threads_before = barrier_threads(level);
-        // A warp whose next slice is in the next level meets that barrier there.
-        if (level + 1 < p_.levels && s + relay_warps >= level_starts_[level + 2])
-          slice.threads_after = barrier_threads(level + 1);
         for (Index e = slice.offset; e < slice.offset + entries_of(slice); ++e) {
           unsigned& column = layout_.columns[e];
           if (column == no_column) continue;
@@ -110,7 +101,7 @@ class Builder {
     for (unsigned at = 0; at < p_.size;) {
       const Index level = p_.level[layout_.unknowns[at]];
       if (std::ssize(level_starts_) == level) level_starts_.push_back(std::ssize(layout_.slices));
-      Slice slice{offset, at, 0, 0, lane_bits_for(p_.length(layout_.unknowns[at])), no_column, 0, 0};
+      Slice slice{offset, at, 0, 0, lane_bits_for(p_.length(layout_.unknowns[at])), no_column};
       for (; at < p_.size && slice.rows << slice.lane_bits < warp_size &&
              p_.level[layout_.unknowns[at]] == level;
            ++at) {

@@ -31,9 +31,6 @@ struct alignas(16) Slice {
   unsigned lane_bits;
   /// For the grid: the position of an unknown a few levels back, or no_column. For one block: the level.
   unsigned gate;
-  /// For one block: the threads at the barrier before the level, and at the one after it. Each is 0 where
-  /// this warp does not meet that barrier here.
-  unsigned short threads_before, threads_after;
 };
 
 struct SliceLayout {

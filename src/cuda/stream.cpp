@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "support/message.hpp"
+#include "support/scoped_value.hpp"
 
 namespace smalti::detail::cuda {
 namespace {
@@ -79,6 +80,31 @@ bool Stream::capturing() const {
 void Stream::synchronize() const {
   const SetupScope scope(context_);
   check(cudaStreamSynchronize(handle_), "run queued work");
+}
+
+std::shared_ptr<CUgraphExec_st> Stream::record(const std::function<void()>& calls) {
+  // The default stream cannot be captured, so another stands in for it meanwhile.
+  const Owned stand_in = handle_ == nullptr || handle_ == cudaStreamLegacy ? create_stream() : nullptr;
+  const ScopedValue stream(handle_, stand_in ? stand_in.get() : handle_);
+  const ScopedValue flag(recording_, true);
+  check(cudaStreamBeginCapture(handle_, cudaStreamCaptureModeRelaxed), "begin a recording");
+  std::exception_ptr failure;
+  try {
+    calls();
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  cudaGraph_t captured = nullptr;
+  const cudaError_t status = cudaStreamEndCapture(handle_, &captured);
+  const std::unique_ptr<CUgraph_st, decltype(&cudaGraphDestroy)> graph(captured, cudaGraphDestroy);
+  if (failure) std::rethrow_exception(failure);
+  check(status, "end a recording");
+  cudaGraphExec_t executable = nullptr;
+  check(cudaGraphInstantiate(&executable, graph.get(), 0), "prepare a recording");
+  return {executable, [context = context_](cudaGraphExec_t old) {
+            const SetupScope scope(context);
+            cudaGraphExecDestroy(old);
+          }};
 }
 
 Memory Stream::upload(const void* data, std::size_t bytes) const {

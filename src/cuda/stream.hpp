@@ -29,6 +29,14 @@ struct LaunchShape {
   int shared_bytes = 0;
 };
 
+/// Calls `launch(first, blocks)` for as many grids as it takes to make up `count` blocks.
+template <class Launch>
+void for_each_grid(Index count, const Launch& launch) {
+  constexpr Index most = Index{1} << 30;
+  for (Index first = 0; first < count; first += most)
+    launch(first, static_cast<unsigned>(smaller(count - first, most)));
+}
+
 /// Members other than the constructor, the destructor and the allocators need `context()` to be current.
 class Stream {
  public:
@@ -46,6 +54,10 @@ class Stream {
   const FaultSlot& faults() const { return faults_; }
   bool capturing() const;
   void synchronize() const;
+  /// Captures what `calls` queues.
+  std::shared_ptr<CUgraphExec_st> record(const std::function<void()>& calls);
+  /// Whether the capture under way is one of those.
+  bool recording() const { return recording_; }
 
   Memory allocate(std::size_t bytes) const;
   Memory allocate_host(std::size_t bytes) const;
@@ -104,6 +116,7 @@ class Stream {
   Owned setup_;  // clears and fills new memory, without waiting for the queue's work or joining its capture
   Owned owned_;
   cudaStream_t handle_;
+  bool recording_ = false;
   FaultSlot faults_;
   Buffer workspace_;
   Buffer counters_;

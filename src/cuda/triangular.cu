@@ -50,10 +50,15 @@ class Plan final : public TriangularPlan {
     };
     const Index entries = std::ssize(layout.columns);
     window_ = layout.window;
-    a_ = {upload(layout.slices),       static_cast<unsigned>(layout.slices.size()),
-          upload(layout.unknowns),     upload(layout.columns),
-          allocate(T{}, entries),      allocate(T{}, pattern.size),
-          allocate(T{}, pattern.size), allocate(no_singular_row, 1)};
+    a_ = {upload(layout.slices),
+          static_cast<unsigned>(layout.slices.size()),
+          static_cast<unsigned>(pattern.levels),
+          upload(layout.unknowns),
+          upload(layout.columns),
+          allocate(T{}, entries),
+          allocate(T{}, pattern.size),
+          allocate(T{}, pattern.size),
+          allocate(no_singular_row, 1)};
     sources_ = {pattern.size,
                 entries,
                 pattern.upper,

@@ -16,6 +16,32 @@ std::string device_label(const DeviceInfo& device) {
   return device.kind == DeviceKind::cpu ? "cpu" : message("cuda:", device.ordinal);
 }
 
+void Checks::extents(const Argument& a, Axis axis, const Argument& source, Axis source_axis) const {
+  const Index item = first_mismatch(a.array, axis, source.array, source_axis);
+  if (item < 0) return;
+  const auto name = [](Axis which) { return which == Axis::rows ? "rows" : "columns"; };
+  fail(is_mixed(a.array) || is_mixed(source.array) ? message("item ", item, " of ") : "", a.name, " has ",
+       extent_of(a.array, axis, item), " ", name(axis), ", but needs ",
+       extent_of(source.array, source_axis, item), " to match the ", name(source_axis), " of ", source.name);
+}
+
+void Checks::same_shape(const Argument& a, const Argument& source) const {
+  matches(a.name, a.array.count, "items", source.array.count, source.name);
+  for (const Axis axis : {Axis::rows, Axis::cols}) extents(a, axis, source, axis);
+}
+
+void Checks::is_vector(const Argument& x) const {
+  extents(x, Axis::cols, {"a vector", {nullptr, x.array.count, 0, 1}}, Axis::cols);
+}
+
+Argument Checks::mask(const Mask& mask, Index items) const {
+  const Argument flags{"the mask", {mask.flags, 1, mask.count, 1, 0, mask.stride, 0}, mask.bytes};
+  if (mask.bytes == 0) return flags;
+  matches("the mask", mask.count, "flags", items, "the number of items");
+  shapes({flags});
+  return flags;
+}
+
 void Checks::shapes(std::initializer_list<Argument> arguments) const {
   for (const Argument& argument : arguments) {
     const Dense& a = argument.array;
@@ -59,10 +85,11 @@ void Checks::readable(const Argument& input) const {
   const Dense& a = input.array;
   if (is_empty(a)) return;
   if (a.data == nullptr) fail(input.name, " is a null pointer, which only an empty argument may be");
-  const Index scalar_alignment = complex_ ? bytes_ / 2 : bytes_;
-  const Index alignment = a.indirect                 ? 8
-                          : input.element_bytes != 0 ? smaller<Index>(input.element_bytes, 8)
-                                                     : scalar_alignment;
+  if (is_mixed(a) && !same_device(a.shapes->device, backend_.device())) {
+    fail(input.name, " was made for ", device_label(a.shapes->device), ", but the queue is on ",
+         device_label(backend_.device()));
+  }
+  const Index alignment = a.indirect ? 8 : input.element_bytes != 0 ? input.alignment : alignment_;
   if ((reinterpret_cast<std::uintptr_t>(a.data) & (alignment - 1)) != 0) {
     fail(input.name, " is at ", a.data, "; the address must be a multiple of ", alignment);
   }
@@ -76,7 +103,11 @@ void Checks::readable(const Argument& input) const {
 void Checks::access(const Argument& output, std::initializer_list<Argument> inputs) const {
   const Dense& out = output.array;
   readable(output);
-  if (overlaps_itself(out)) {
+  if (is_mixed(out) && out.shapes->overlapping_item >= 0) {
+    fail("item ", out.shapes->overlapping_item, " of ", output.name,
+         " overlaps itself; an output's elements must be distinct");
+  }
+  if (!is_mixed(out) && overlaps_itself(out)) {
     fail(output.name, " overlaps itself: ", out.count, " of ", out.rows, " x ", out.cols, " with strides ",
          out.item_stride, " (item), ", out.row_stride, " (row) and ", out.col_stride,
          " (column); an output's elements must be distinct");

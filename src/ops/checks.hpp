@@ -4,6 +4,7 @@
 #include <initializer_list>
 
 #include "backend/backend.hpp"
+#include "ops/mixed_batch.hpp"
 #include "support/message.hpp"
 
 namespace smalti::detail {
@@ -13,13 +14,16 @@ struct Argument {
   const char* name;
   Dense array;
   Index element_bytes = 0;  ///< 0 for the call's scalar type.
+  Index alignment = element_bytes;
 };
+
+constexpr Index alignment_of(ScalarType type) { return size_of(type) / (is_complex_type(type) ? 2 : 1); }
 
 /// Checks one call's arguments. Each failure throws InvalidArgument, headed by the operation's name.
 class Checks {
  public:
   Checks(const Backend& backend, const char* operation, ScalarType type)
-      : backend_(backend), operation_(operation), bytes_(size_of(type)), complex_(is_complex_type(type)) {}
+      : backend_(backend), operation_(operation), bytes_(size_of(type)), alignment_(alignment_of(type)) {}
 
   template <class... Parts>
   [[noreturn]] void fail(const Parts&... parts) const {
@@ -32,12 +36,21 @@ class Checks {
       fail(name, " has ", found, " ", what, ", but needs ", expected, " to match ", source);
   }
 
+  /// In each item, one extent of `a` is one of `source`.
+  void extents(const Argument& a, Axis axis, const Argument& source, Axis source_axis) const;
+  void same_shape(const Argument& a, const Argument& source) const;
+  /// Each item has one column.
+  void is_vector(const Argument& x) const;
+
   /// No extent is negative, and every offset fits in 64 bits.
   void shapes(std::initializer_list<Argument> arguments) const;
   /// Sizes and base of a CSR matrix.
   void shape(const char* name, const Csr& a) const;
   /// A factor fits a batch of `items`. Gives the memory that it reads, which may be empty.
   Argument factor(const char* name, const Factor& factor, Index items) const;
+
+  /// Likewise for a mask.
+  Argument mask(const Mask& mask, Index items) const;
 
   /// The device can use the array, unless it is empty.
   void readable(const Argument& input) const;
@@ -53,7 +66,7 @@ class Checks {
   const Backend& backend_;
   const char* operation_;
   Index bytes_;
-  bool complex_;
+  Index alignment_;
 };
 
 /// `count` contiguous elements.

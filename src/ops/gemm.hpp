@@ -6,6 +6,12 @@
 namespace smalti::detail {
 
 /// c = beta c for a checked output: what is left of any product that has nothing to add.
-void scale_output(Backend& backend, ScalarType type, const Factor& beta, const Dense& c);
+void scale_output(const Queue& q, ScalarType type, const Factor& beta, const Dense& c);
+
+/// Whether an output is better walked as its transpose, which then has the shorter stride along its rows.
+bool is_row_major(const Dense& c);
+
+/// A stride along an extent of 1 means nothing. Setting it gives each layout a single spelling.
+Dense canonical(Dense a, ScalarType type);
 
 }  // namespace smalti::detail

@@ -20,7 +20,7 @@ void spmm(const Queue& q, const char* operation, ScalarType type, const Factor& 
 
   if (is_known(alpha, 0) || a.entries == 0) {
     check.access({"y", y}, {betas});
-    scale_output(backend, type, beta, y);
+    scale_output(q, type, beta, y);
     return;
   }
   check.access({"y", y}, {integers("a's offsets", a.offsets, a.rows + 1),

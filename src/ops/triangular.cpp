@@ -68,7 +68,7 @@ struct TriangularSolver::State {
   Index entries;
   bool upper;
   Index levels = 0;
-  std::unique_ptr<TriangularPlan> plan = nullptr;  // null for an empty matrix
+  std::shared_ptr<TriangularPlan> plan = nullptr;  // null for an empty matrix
 
   Checks checks(const Queue& q, const char* operation) const {
     const Checks check(*q.backend(), operation, type);
@@ -124,7 +124,9 @@ void TriangularSolver::set_values(const Queue& q, const Dense& values) {
   check.shapes({{"values", values}});
   check.matches("values", values.rows, "elements", s.entries, "the entries of the matrix");
   check.readable({"values", values});
-  if (s.plan) s.plan->set_values(*q.backend(), values);
+  if (!s.plan) return;
+  q.backend()->keep_for_replay(s.plan);
+  s.plan->set_values(*q.backend(), values);
 }
 
 void TriangularSolver::solve(const Queue& q, const Dense& b, const Dense& x) const {
@@ -136,6 +138,7 @@ void TriangularSolver::solve(const Queue& q, const Dense& b, const Dense& x) con
   if (is_empty(x)) return;
   check.access({"x", x}, {});
   check.same_or_apart({"x", x}, {"b", b});
+  q.backend()->keep_for_replay(s.plan);
   s.plan->solve(*q.backend(), s.by_unknown(b), s.by_unknown(x));
 }
 

@@ -11,6 +11,7 @@ class GemmRandom : public ::testing::Test {
     bool conjugate_a = false;
     bool conjugate_b = false;
     bool per_item = false;
+    bool masked = false;
   };
 
   void check(const Layout& a_layout, const Layout& b_layout, const Layout& c_layout, Choices choices, T alpha,
@@ -26,12 +27,17 @@ class GemmRandom : public ::testing::Test {
       for (T& value : betas) value = random_factor<T>(random, 3);
     } else {
       if (widen(alpha) == 0.0L) a.poison();
-      if (widen(beta) == 0.0L) c.poison();
+      if (widen(beta) == 0.0L && !choices.masked) c.poison();
     }
     const Vector<T> device_alphas(queues[0], choices.per_item ? alphas : std::vector<T>());
     const Vector<T> device_betas(queues[0], choices.per_item ? betas : std::vector<T>());
 
+    std::vector<int> flags(c_layout.count, 1);
+    if (choices.masked) std::ranges::generate(flags, [&] { return static_cast<int>(pick(random, -1, 1)); });
+    const Vector<int> mask(queues[0], choices.masked ? flags : std::vector<int>());
+
     const auto expected = [&](Index item, Index i, Index j) {
+      if (flags[item] == 0) return ExactSum<T>{c.wide(item, i, j), 0};
       ExactSum<T> sum;
       if (widen(betas[item]) != 0.0L) sum.add(widen(betas[item]) * c.wide(item, i, j));
       for (Index l = 0; l < a_layout.cols && widen(alphas[item]) != 0.0L; ++l) {
@@ -45,7 +51,8 @@ class GemmRandom : public ::testing::Test {
       with_conjugation(choices.conjugate_a, a.batch_view(), [&](const auto& left) {
         with_conjugation(choices.conjugate_b, b.batch_view(), [&](const auto& right) {
           gemm_batched(q, choices.per_item ? Coefficient<T>(per_item(device_alphas)) : alpha, left, right,
-                       choices.per_item ? Coefficient<T>(per_item(device_betas)) : beta, c.batch_view());
+                       choices.per_item ? Coefficient<T>(per_item(device_betas)) : beta, c.batch_view(),
+                       choices.masked ? only_where(mask) : Options());
         });
       });
       q.wait();
@@ -62,7 +69,8 @@ class GemmRandom : public ::testing::Test {
     const Layout a = input(m, k);
     const Layout b = input(k, n);
     const Layout c = random_layout(random, count, m, n);
-    const Choices choices{pick(random, 0, 2) == 0, pick(random, 0, 2) == 0, pick(random, 0, 3) == 0};
+    const Choices choices{pick(random, 0, 2) == 0, pick(random, 0, 2) == 0, pick(random, 0, 3) == 0,
+                          pick(random, 0, 3) == 0};
     const T alpha = random_factor<T>(random, static_cast<int>(pick(random, 0, 1)));
     check(a, b, c, choices, alpha, random_factor<T>(random, 3));
   }
@@ -101,6 +109,23 @@ TYPED_TEST(GemmRandom, LargeItems) {
                                        {180, 81, 9, 9},
                                        {140, 33, 35, 130}}) {
     ASSERT_NO_FATAL_FAILURE(this->check_random_layouts(count, m, n, k));
+  }
+}
+
+TYPED_TEST(GemmRandom, OneColumn) {
+  for (int i = 0; i < (on_cpu() ? 100 : 30); ++i) {
+    const std::array sizes{pick(this->random, 1, i % 3 == 0 ? 300 : 3),
+                           pick(this->random, 1, i % 3 == 1 ? 1500 : 70),
+                           pick(this->random, 16, i % 3 == 2 ? 3000 : 140)};
+    ASSERT_NO_FATAL_FAILURE(this->check_random_layouts(sizes[0], sizes[1], 1, sizes[2]));
+  }
+}
+
+TYPED_TEST(GemmRandom, OuterProducts) {
+  for (int i = 0; i < this->cases(3); ++i) {
+    const std::array sizes{pick(this->random, 1, 140), pick(this->random, 1, 80)};
+    ASSERT_NO_FATAL_FAILURE(this->check_random_layouts(on_cpu() ? 3 : 400'000 / (sizes[0] * sizes[1] + 400),
+                                                       sizes[0], sizes[1], 1));
   }
 }
 

@@ -52,6 +52,8 @@ TEST(Queues, CopyRefusesOverlap) {
 void use(const Queue& q) {
   Vector<double> y(q, 2);
   spmv(q, 1, DeviceCsr<double>(q, small_lower()).view(), Vector<double>(q, {1, 2}), 0, y);
+  Matrix<double> large(q, 300, 300);  // brings in the vendor's BLAS
+  gemm(q, 1, Matrix<double>(q, 300, 300), Matrix<double>(q, 300, 300), 0, large);
   if (y.to_vector(q) != std::vector<double>{2, 3}) std::abort();
 }
 

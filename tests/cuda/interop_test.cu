@@ -64,6 +64,16 @@ TEST(CudaInterop, WorkIsOrderedOnTheCallersStream) {
   }
 }
 
+TEST(CudaInterop, TheDefaultStreamCanBeRecorded) {
+  const Queue q = Queue::borrow(nullptr);
+  Vector<double> x(q, {1, 2});
+  const Recording twice = record(q, [&] { scale(q, 2, x); });
+  EXPECT_EQ(q.cuda_stream(), nullptr);
+  twice.replay();
+  twice.replay();
+  EXPECT_EQ(x.to_vector(q), (Values{4, 8}));
+}
+
 TEST(CudaInterop, TakesManagedAndMappedMemoryAndRefusesWhatItCannotReach) {
   const Queue q = make_queue();
   double* managed = nullptr;

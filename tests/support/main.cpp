@@ -1,4 +1,5 @@
-// Runs a test program on one device: `--device=NAME`, and for the CPU optionally `--isa=avx2|baseline`.
+// Runs a test program on one device: `--device=NAME`, optionally `--portable`, and for the CPU optionally
+// `--isa=avx2|baseline`.
 #include <hwy/targets.h>
 
 #include <iostream>
@@ -23,6 +24,7 @@ const std::string& smalti::testing::device_name() { return chosen_device(); }
 int main(int argc, char** argv) {
   for (const std::string_view argument : std::vector<std::string_view>(argv + 1, argv + argc)) {
     if (argument.starts_with("--device=")) chosen_device() = argument.substr(9);
+    if (argument == "--portable") setenv("SMALTI_KERNELS", "portable", 1);
     if (argument == "--isa=avx2") hwy::DisableTargets(HWY_AVX3);
     if (argument == "--isa=baseline") hwy::DisableTargets(HWY_AVX3 | HWY_AVX2 | HWY_NEON);
   }

@@ -1,6 +1,7 @@
 // The parts of the CUDA back end that need no GPU: selection, NVRTC and the disk cache.
 #include <thread>
 
+#include "cuda/gemm_route.hpp"
 #include "cuda/gemm_selection.hpp"
 #include "cuda/jit/compiler.hpp"
 #include "cuda/jit/disk_cache.hpp"
@@ -32,7 +33,7 @@ GemmProblem packed_problem(ScalarType type, Index m, Index n, Index k, Index cou
   p.alpha.real = 1;
   p.a = packed(m, k);
   p.b = packed(k, n);
-  p.c = packed(m, n);
+  p.z = p.c = packed(m, n);
   return p;
 }
 
@@ -73,6 +74,22 @@ TEST(GemmSelection, SamplesCompileForEachArchitecture) {
     }
   }
   EXPECT_TRUE(testing::throws<DeviceError>([] { compile("nonsense", 90); }, {"nonsense"}));
+}
+
+TEST(GemmRoute, TheVendorTakesOnlyLargeProductsThatItCanKeepTheContractOn) {
+  const GemmProblem large = packed_problem(ScalarType::f64, 1024, 1024, 1024, 1);
+  EXPECT_TRUE(suits_vendor(large, hopper));
+  EXPECT_FALSE(suits_vendor(packed_problem(ScalarType::f64, 32, 32, 32, 10'000), hopper));
+  const auto refuses = [&](const auto& change) {
+    GemmProblem p = large;
+    change(p);
+    return !suits_vendor(p, hopper);
+  };
+  EXPECT_TRUE(refuses([](GemmProblem& p) { p.mask.bytes = 1; }));
+  EXPECT_TRUE(refuses([](GemmProblem& p) { p.alpha.in_memory = true; }));
+  EXPECT_TRUE(refuses([](GemmProblem& p) { p.a.conjugate = true; }));
+  EXPECT_TRUE(refuses([](GemmProblem& p) { p.b.col_stride = Index{1} << 31; }));
+  EXPECT_TRUE(refuses([](GemmProblem& p) { p.b.row_stride = 2; }));
 }
 
 TEST(SpmmSelection, KeepsAGroupInAWarpAndBoundsTheWorkspace) {

@@ -2,6 +2,8 @@
 // kernel. Free of standard includes, so that NVRTC can read it.
 #pragma once
 
+#include <smalti/detail/macros.hpp>
+
 namespace smalti {
 
 /// Every extent, stride and count: a signed 64-bit integer.
@@ -12,6 +14,8 @@ static_assert(sizeof(Index) == 8, "smalti needs a 64-bit platform");
 enum class ScalarType { f16, f32, f64, c32, c64 };
 
 namespace detail {
+
+struct MixedShapes;
 
 /// `count` matrices of one shape. A lone matrix has a count of 1, and a vector is its single column.
 /// Strides count elements.
@@ -25,6 +29,23 @@ struct Dense {
   Index col_stride = 0;
   bool indirect = false;
   bool conjugate = false;
+  // A mixed batch is an indirect one whose array describes each item, and whose extents are the largest.
+  bool swapped = false;                 ///< Each item is to be transposed.
+  const MixedShapes* shapes = nullptr;  ///< The host's record of it.
+};
+
+SMALTI_FUNCTION constexpr Dense transposed(const Dense& a) {
+  return {a.data,       a.count,      a.cols,     a.rows,      a.item_stride,
+          a.col_stride, a.row_stride, a.indirect, a.conjugate, a.shapes != nullptr && !a.swapped,
+          a.shapes};
+}
+
+/// A flag for each item of a batch, or with 0 bytes, none.
+struct Mask {
+  const void* flags = nullptr;
+  Index count = 0;
+  Index stride = 0;
+  Index bytes = 0;
 };
 
 /// Alpha or beta: a number, or values in the device's memory.

@@ -150,7 +150,8 @@ class TeamPolicy {
   [[nodiscard]] TeamPolicy schedule(Schedule schedule) const {
     return changed([&](auto& r) { r.dynamic = schedule == Schedule::dynamic; });
   }
-  /// The neighbouring teams that are dealt together. A dynamic reduction enlarges it to bound its storage.
+  /// The neighbouring teams that are dealt together, except on a GPU under a fixed schedule. A dynamic
+  /// reduction enlarges it to bound its storage.
   [[nodiscard]] TeamPolicy chunk_size(Index teams) const {
     return changed([&](auto& r) { r.chunk = teams; });
   }

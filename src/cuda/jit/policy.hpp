@@ -14,5 +14,6 @@ double specialisation_threshold(JitMode mode, int compiled);
 
 /// What a call counts for at least: a launch takes as long as moving far more, but gains less.
 inline constexpr double least_call_bytes = 256 << 10;
+inline constexpr double expected_replays = 512;
 
 }  // namespace smalti::detail::cuda

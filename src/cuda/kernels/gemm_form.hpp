@@ -21,12 +21,18 @@ struct OperandForm {
 struct GemmForm {
   Index type;
   Index m, n, k;
-  OperandForm a, b, c;
-  Index packed_output;      ///< The items of c are contiguous, one after another.
+  OperandForm a, b, z, c;
+  Index in_place;  ///< z is c.
+  Index masked;
   Index factors_in_memory;  ///< Otherwise alpha is not 0, unless k is.
   Index beta_is_zero;
   Index few_items;  ///< Too few to fill the device, so latency counts and not throughput.
 };
+
+/// The elements that an axis reaches past the first.
+SMALTI_FUNCTION constexpr Index span_of(Index extent, Index stride) {
+  return (extent - 1) * larger<Index>(stride, 0);
+}
 
 /// The length along k of one step of a worker.
 SMALTI_FUNCTION constexpr int step_depth(const GemmForm& form, bool tensor) {
@@ -49,13 +55,15 @@ struct GemmTiling {
   int tensor;
   int atoms_m, atoms_n;
   int workers_m, workers_n;
-  int teams;          ///< In a block.
-  int unroll;         ///< Steps along k whose loads go out together.
-  int stages;         ///< Buffers that overlap copying with arithmetic; 0 reads straight from global memory.
-  int depth;          ///< The length along k of one stage.
-  int gather_output;  ///< The block collects its results in shared memory, and stores whole chunks.
-  int resident;       ///< Blocks that must fit on a multiprocessor, which caps the registers.
-  Staging a, b;
+  int teams;         ///< In a block.
+  int unroll;        ///< Steps along k whose loads go out together.
+  int stages;        ///< Buffers that overlap copying with arithmetic; 0 reads straight from global memory.
+  int depth;         ///< The length along k of one stage.
+  int stage_output;  ///< Results leave through shared memory, in whole chunks.
+  int resident;      ///< Blocks that must fit on a multiprocessor, which caps the registers.
+  Staging a, b, c;
+  int c_offset;  ///< Not 0 if the old values of c are staged too, and so need a place of their own.
+  int team_bytes;
   int shared_bytes;
 
   SMALTI_FUNCTION constexpr int rows() const { return workers_m * atoms_m * (tensor != 0 ? 16 : 1); }

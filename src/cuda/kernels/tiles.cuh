@@ -198,4 +198,22 @@ class TensorTile {
   Sum sums_[AtomsN][AtomsM][4] = {};
 };
 
+/// c(i, j) = alpha tile(i, j) + beta z(i, j) within `rows` x `cols`. Without `keeps`, beta is 0.
+template <class Tile, class Old, class New>
+__device__ __forceinline__ void finish(Tile& tile, int rows, int cols, bool adds, typename Tile::Sum alpha,
+                                       bool keeps, typename Tile::Sum beta, const Old& z, const New& c) {
+  using Sum = typename Tile::Sum;
+  // Two passes, so that the loads of z do not wait behind stores that might alias them.
+  if (keeps) {
+    tile.for_each([&](int i, int j, Sum& value) {
+      value = add_to_kept(adds, alpha, value, beta, i < rows && j < cols ? Sum(z(i, j)) : Sum{});
+    });
+  } else {
+    tile.for_each([&](int, int, Sum& value) { value = adds ? alpha * value : Sum{}; });
+  }
+  tile.for_each([&](int i, int j, const Sum& value) {
+    if (i < rows && j < cols) store(c(i, j), value);
+  });
+}
+
 }  // namespace smalti::detail::cuda

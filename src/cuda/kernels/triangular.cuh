@@ -21,6 +21,7 @@ template <class T>
 struct Triangle {
   const Slice* slices;
   unsigned slice_count;
+  unsigned levels;
   const unsigned* unknowns;
   const unsigned* columns;
   T* values;  // negated
@@ -244,9 +245,9 @@ __global__ __launch_bounds__(grid_threads) void solve_on_grid(const __grid_const
              [&](unsigned position, T value) { mailbox.post(position, value); });
 }
 
-/// Warps take the slices in turn. The barrier between two levels joins only the warps that have a slice in
-/// either, so the others load their next slices meanwhile. No warp is more than 16 levels ahead of the
-/// slowest, so the 16 barriers of a block can be used round.
+/// Warps take the slices in turn, and there is a barrier before each level. A warp waits only at the barrier
+/// of its next slice. It signs off at those in between without waiting, and loads that slice meanwhile. No
+/// warp is more than 16 levels ahead of the slowest, so the 16 barriers of a block can be used round.
 template <class T>
 __global__ __launch_bounds__(relay_warps* warp_size,
                              1) void solve_in_block(const __grid_constant__ Triangle<T> a, const Dense b,
@@ -262,24 +263,25 @@ __global__ __launch_bounds__(relay_warps* warp_size,
   Slice slice = slice_at(s);
   Slice next = slice_at(s + relay_warps);
   unsigned unknown = SliceLane<T>::unknown_of(a, slice);
-  for (; s < a.slice_count; s += relay_warps) {
+  const auto sign_off = [](unsigned level, unsigned end) {
+    __syncwarp();
+#pragma unroll 1
+    for (; level < end; ++level)
+      asm volatile("bar.arrive %0, %1;" ::"r"(level % relay_warps), "n"(relay_warps * warp_size) : "memory");
+  };
+  sign_off(1, s < a.slice_count ? slice.gate : a.levels);
+  for (bool waits = slice.gate > 0; s < a.slice_count; s += relay_warps) {
     SliceLane<T> lane(a, slice, unknown, b, x);
     unknown = SliceLane<T>::unknown_of(a, next);
     const Slice after_next = slice_at(s + 2 * relay_warps);
 
+    const unsigned next_level = s + relay_warps < a.slice_count ? next.gate : a.levels;
     const auto begin = [&] {
-      asm volatile(
-          "{ .reg .pred p; setp.ne.u32 p, %1, 0; @p bar.sync %0, %1; }" ::"r"(slice.gate % relay_warps),
-          "r"(unsigned{slice.threads_before})
-          : "memory");
+      if (waits)
+        asm volatile("bar.sync %0, %1;" ::"r"(slice.gate % relay_warps), "n"(relay_warps * warp_size)
+                     : "memory");
     };
-    const auto end = [&] {
-      __syncwarp();
-      asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p bar.arrive %0, %1; }" ::"r"((slice.gate + 1) %
-                                                                                         relay_warps),
-                   "r"(unsigned{slice.threads_after})
-                   : "memory");
-    };
+    const auto end = [&] { sign_off(slice.gate + 1, next_level); };
     const auto fetch = [&](const auto& columns, auto& unknowns) {
 #pragma unroll
       for (int e = 0; e < slice_batch; ++e) {
@@ -301,6 +303,7 @@ __global__ __launch_bounds__(relay_warps* warp_size,
                    [&](unsigned position, T value) { window.places[window.place_of(position)] = value; });
         end();
     }
+    waits = next_level != slice.gate;
     slice = next;
     next = after_next;
   }

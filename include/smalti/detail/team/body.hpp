@@ -46,12 +46,4 @@ struct Body : SpaceTraits<Space> {
   }
 };
 
-/// Calls `visit(first, last)` for each chunk of a slot.
-template <class Visit>
-SMALTI_FUNCTION SMALTI_ALWAYS_INLINE void for_each_chunk(const Grid& grid, Index slot, const Visit& visit) {
-  for (Index first = slot * grid.chunk; first < grid.size; first += grid.slots * grid.chunk) {
-    visit(first, grid.size - first < grid.chunk ? grid.size : first + grid.chunk);
-  }
-}
-
 }  // namespace smalti::detail

@@ -26,15 +26,16 @@ __device__ void deliver(const B& body, const Grid& grid, const typename B::Value
   for (const unsigned word : words) *mailbox++ = 1ULL << 32U | word;
 }
 
-/// The join of the first `count` partial results, for every thread.
+/// The join of the first `count` partial results.
 template <class B>
-__device__ typename B::Value join_partials(const B& body, const Grid& grid, const Member& m, Index count) {
+__device__ typename B::Value join_partials(const B& body, const Grid& grid, const Member& m, Index count,
+                                           bool for_all) {
   auto value = body.op.identity();
   accumulate(Index{0}, count, position<Across::both>(m), participants<Across::both>(m), body.op, value,
              [&](Index slot, auto& sum) {
                body.op.join(sum, static_cast<const typename B::Value*>(grid.partials)[slot]);
              });
-  reduce<Across::both>(m, body.op, value);
+  reduce<Across::both>(m, body.op, value, for_all);
   return value;
 }
 
@@ -44,14 +45,14 @@ __device__ __forceinline__ void run_slot(const B& body, const Grid& grid, const 
   if constexpr (B::teams) {
     const Index far_bytes = grid.scratch[1].total(m.size);
     const bool has_scratch = grid.scratch[0].total(m.size) + far_bytes != 0;
-    for_each_chunk(grid, slot, [&](Index first, Index last) {
-#pragma unroll 1
-      for (Index rank = first; rank < last; ++rank) {
-        body.run(value, false,
-                 Team(m, grid, rank, static_cast<char*>(m.exchange) + exchange_bytes,
-                      grid.memory + blockIdx.x * far_bytes));
-        if (has_scratch) __syncthreads();  // the next team takes it over
-      }
+    // Neighbouring teams gain nothing from sharing a block, so a fixed schedule ignores the chunk size.
+    const Index first = grid.dynamic ? slot * grid.chunk : slot;
+    const Index last = grid.dynamic ? min(grid.size, first + grid.chunk) : grid.size;
+    for_each_index<false>(first, last, 0, grid.dynamic ? 1 : gridDim.x, [&](Index rank) {
+      body.run(value, false,
+               Team(m, grid, rank, static_cast<char*>(m.exchange) + exchange_bytes,
+                    grid.memory + blockIdx.x * far_bytes));
+      if (has_scratch) __syncthreads();  // the next team takes it over
     });
   } else {
     const auto add = [&](Index point, typename B::Value& sum) {
@@ -80,7 +81,7 @@ __device__ __forceinline__ void run_loop_or_reduction(const B& body, const Grid&
     auto value = body.op.identity();
     run_slot(body, grid, m, slot, value);
     if constexpr (B::pattern == Pattern::reduce) {
-      reduce<Across::threads>(m, body.op, value);
+      reduce<Across::threads>(m, body.op, value, false);
       if (leads && grid.slots == 1) deliver(body, grid, value);
       if (leads && grid.slots > 1) static_cast<typename B::Value*>(grid.partials)[slot] = value;
     }
@@ -94,7 +95,7 @@ __device__ __forceinline__ void run_loop_or_reduction(const B& body, const Grid&
       if (last) __threadfence();
     }
     if (__syncthreads_or(last) == 0) return;
-    const auto total = join_partials(body, grid, m, grid.slots);
+    const auto total = join_partials(body, grid, m, grid.slots, false);
     if (leads) deliver(body, grid, total);
   }
 }
@@ -110,11 +111,11 @@ __device__ __forceinline__ void run_scan(const B& body, const Grid& grid, const 
   if (grid.pass == Pass::work) {
     auto value = body.op.identity();
     accumulate(first, last, m.rank, m.size, body.op, value, add);
-    reduce<Across::threads>(m, body.op, value);
+    reduce<Across::threads>(m, body.op, value, false);
     if (m.rank == 0) static_cast<typename B::Value*>(grid.partials)[blockIdx.x] = value;
     return;
   }
-  auto so_far = join_partials(body, grid, m, blockIdx.x);
+  auto so_far = join_partials(body, grid, m, blockIdx.x, true);
   for (Index start = first; start < last; start += m.size) {
     auto share = body.op.identity();
     if (start + m.rank < last) add(start + m.rank, share);
@@ -147,9 +148,7 @@ template <class B>
 using BodyArgument = std::conditional_t<body_in_memory<B>, const B*, B>;
 
 template <class B>
-__global__ void __launch_bounds__(BoundsOnDevice<typename B::Bounds>::threads,
-                                  BoundsOnDevice<typename B::Bounds>::blocks)
-    smalti_kernel(const __grid_constant__ Grid grid, const __grid_constant__ BodyArgument<B> argument) {
+__device__ __forceinline__ void run_kernel(const Grid& grid, const BodyArgument<B>& argument) {
   extern __shared__ __align__(scratch_alignment) char smalti_shared[];
   const B* body = nullptr;
   if constexpr (body_in_memory<B>) {
@@ -166,11 +165,33 @@ __global__ void __launch_bounds__(BoundsOnDevice<typename B::Bounds>::threads,
   }
 }
 
+template <class B, class Bounds = BoundsOnDevice<typename B::Bounds>>
+__global__ void __launch_bounds__(Bounds::threads, Bounds::blocks)
+    bounded_kernel(const __grid_constant__ Grid grid, const __grid_constant__ BodyArgument<B> argument) {
+  run_kernel<B>(grid, argument);
+}
+
+// Told nothing, the assembler saves registers by making a loop's loads wait for each other.
+template <class B>
+__global__ void
+#if CUDART_VERSION >= 12040
+__maxnreg__(255)
+#endif
+    free_kernel(const __grid_constant__ Grid grid, const __grid_constant__ BodyArgument<B> argument) {
+  run_kernel<B>(grid, argument);
+}
+
 /// The kernel is registered with the CUDA runtime of the user's program, which the library does not share.
 template <class B>
 void* find_cuda_kernel() {
+  void (*kernel)(Grid, BodyArgument<B>) = nullptr;
+  if constexpr (B::Bounds::max_threads > 0) {
+    kernel = bounded_kernel<B>;
+  } else {
+    kernel = free_kernel<B>;
+  }
   cudaFunction_t function = nullptr;
-  const cudaError_t status = cudaGetFuncBySymbol(&function, reinterpret_cast<const void*>(&smalti_kernel<B>));
+  const cudaError_t status = cudaGetFuncBySymbol(&function, reinterpret_cast<const void*>(kernel));
   if (status == cudaSuccess) return function;
   cudaGetLastError();
   throw DeviceError(std::string("CUDA failed to load your kernel: ") + cudaGetErrorString(status));

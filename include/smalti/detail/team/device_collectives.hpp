@@ -62,25 +62,29 @@ SMALTI_FUNCTION void pass_around(const Member& m, T& value, bool writes) {
   }
 }
 
-/// Calls `visit(group, value)` in order, in every thread, with the value of each group's lane that `writes`.
+/// Calls `visit(group, value)` in order, in each thread that `reads`, with the value of each group's lane
+/// that `writes`.
 template <class T, class Visit>
-SMALTI_FUNCTION void for_each_group(const Member& m, const T& mine, bool writes, const Visit& visit) {
+SMALTI_FUNCTION void for_each_group(const Member& m, const T& mine, bool writes, bool reads,
+                                    const Visit& visit) {
   const int groups = (participants<Across::both>(m) + group_width - 1) / group_width;
   const int own = position<Across::both>(m) / group_width;
   if constexpr (sizeof(T) > exchange_bytes || alignof(T) > scratch_alignment) {
     for (int group = 0; group < groups; ++group) {
       T value = mine;
       pass_around(m, value, writes && group == own);
-      visit(group, value);
+      if (reads) visit(group, value);
     }
   } else {
     constexpr int room = exchange_bytes / sizeof(T);
     T* const slots = static_cast<T*>(m.exchange);
+    SMALTI_NO_UNROLL
     for (int first = 0; first < groups; first += room) {
       if (writes && own >= first && own < first + room) slots[own - first] = mine;
       hardware::team_barrier();
-      for (int group = first; group < groups && group < first + room; ++group)
-        visit(group, slots[group - first]);
+      const int count = !reads ? 0 : groups - first < room ? groups - first : room;
+      SMALTI_NO_UNROLL
+      for (int i = 0; i < count; ++i) visit(first + i, slots[i]);
       hardware::team_barrier();
     }
   }
@@ -96,19 +100,36 @@ SMALTI_FUNCTION void broadcast(const Member& m, T& value, int source) {
   }
 }
 
-template <Across Level, class Op>
-SMALTI_FUNCTION void reduce(const Member& m, const Op& op, typename Op::Value& value) {
-  const Group g = group_of<Level>(m);
+/// Leaves the join of a group's values in its first lane.
+template <class Op>
+SMALTI_FUNCTION SMALTI_ALWAYS_INLINE void reduce_in_group(const Group& g, const Op& op,
+                                                          typename Op::Value& value) {
+  if (g.lanes.count == group_width) {  // constants make the shuffles several times cheaper
+    const Group whole{{0, group_width}, g.lane, g.step};
+    for (int distance = group_width / 2; distance > 0; distance /= 2) {
+      if (distance >= g.step) op.join(value, whole.value_of(g.lane ^ distance, value));
+    }
+    return;
+  }
+  SMALTI_NO_UNROLL
   for (int distance = g.step; distance < g.lanes.count; distance *= 2) {
     const bool joins = g.lane + distance < g.lanes.count;
     const auto other = g.value_of(joins ? g.lane + distance : g.lane, value);
     if (joins) op.join(value, other);
   }
+}
+
+/// Without `for_all`, only the team's first lane is sure to get the result.
+template <Across Level, class Op>
+SMALTI_FUNCTION void reduce(const Member& m, const Op& op, typename Op::Value& value, bool for_all = true) {
+  const Group g = group_of<Level>(m);
+  reduce_in_group(g, op, value);
   if (spans_groups<Level>(m)) {
-    auto all = op.identity();
-    for_each_group(m, value, g.lane == 0, [&](int, const auto& part) { op.join(all, part); });
-    value = all;
-  } else {
+    const auto in_group = value;
+    value = op.identity();
+    for_each_group(m, in_group, g.lane == 0, for_all || position<Across::both>(m) == 0,
+                   [&](int, const auto& part) { op.join(value, part); });
+  } else if (for_all) {
     value = g.value_of(0, value);
   }
 }
@@ -131,7 +152,7 @@ SMALTI_FUNCTION typename Op::Value scan(const Member& m, const Op& op, typename 
   if (spans_groups<Level>(m)) {
     const auto in_group = all;
     all = op.identity();
-    for_each_group(m, in_group, g.lane == 0, [&](int group, const auto& part) {
+    for_each_group(m, in_group, g.lane == 0, true, [&](int group, const auto& part) {
       if (group == position<Across::both>(m) / group_width) {
         auto before = all;
         op.join(before, value);
@@ -151,14 +172,14 @@ SMALTI_FUNCTION SMALTI_ALWAYS_INLINE void for_each_index(I begin, I end, Index f
           visit(static_cast<I>(i));
 }
 
-/// Four indices to a turn, so that their loads are in flight together.
+/// Four indices to a turn, so that their loads are in flight together, unless a value needs many registers.
 template <class I, class Op, class Add>
 SMALTI_FUNCTION SMALTI_ALWAYS_INLINE void accumulate(I begin, I end, Index first, Index step,
                                                      const Op& /*op*/, typename Op::Value& value,
                                                      const Add& add) {
   Index i = static_cast<Index>(begin) + first;
   SMALTI_NO_UNROLL
-  for (; i + 3 * step < static_cast<Index>(end); i += 4 * step) {
+  for (const Index last = static_cast<Index>(end) - 3 * step; sizeof value <= 32 && i < last; i += 4 * step) {
     for (int turn = 0; turn < 4; ++turn) add(static_cast<I>(i + turn * step), value);
   }
   SMALTI_NO_UNROLL

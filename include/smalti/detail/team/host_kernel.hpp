@@ -5,6 +5,21 @@
 
 namespace smalti::detail {
 
+template <class B, class Functor>
+std::shared_ptr<const void> clone_body([[maybe_unused]] const void* erased) {
+  if constexpr (std::is_copy_constructible_v<Functor>) {
+    struct Clone {
+      explicit Clone(const B& old) : functor(old.functor), body{{}, old.space, functor, old.op} {}
+      Functor functor;
+      B body;
+    };
+    const auto clone = std::make_shared<const Clone>(*static_cast<const B*>(erased));
+    return {clone, &clone->body};
+  } else {
+    return nullptr;
+  }
+}
+
 #if SMALTI_DEVICE_CODE  // a compiler's pass for the GPU would object to the host's lambdas
 
 template <class B>
@@ -12,6 +27,14 @@ void host_kernel(const void* /*erased*/, const Grid& /*grid*/, Index /*slot*/, c
 }
 
 #else
+
+/// Calls `visit(first, last)` for each chunk of a slot.
+template <class Visit>
+SMALTI_ALWAYS_INLINE void for_each_chunk(const Grid& grid, Index slot, const Visit& visit) {
+  for (Index first = slot * grid.chunk; first < grid.size; first += grid.slots * grid.chunk) {
+    visit(first, grid.size - first < grid.chunk ? grid.size : first + grid.chunk);
+  }
+}
 
 template <class B>
 SMALTI_ALWAYS_INLINE void run_host_range(const B& body, const Grid& grid, Index slot,

@@ -72,6 +72,8 @@ struct Launch {
   const void* body = nullptr;  ///< The space, the functor and the reducers.
   std::size_t body_bytes = 0;
   void (*host_kernel)(const void* body, const Grid&, Index slot, const HostWorker&) = nullptr;
+  /// Copies the body and its functor for a recording on the CPU. Gives null if the functor cannot be copied.
+  std::shared_ptr<const void> (*clone_body)(const void* body) = nullptr;
   /// Gives the CUfunction in the current context. Null if the calling file was not compiled for a GPU.
   void* (*cuda_kernel)() = nullptr;
   bool body_in_memory = false;  ///< The GPU's kernel takes a pointer, since the body is too large to pass.

@@ -10,7 +10,9 @@
 namespace smalti::detail {
 
 template <class X>
-using ReducerMembers = decltype(std::declval<const X&>().init(std::declval<const X&>().reference()));
+using ReducerMembers = decltype(std::declval<const X&>().init(std::declval<typename X::value_type&>()));
+template <class X>
+using OwnStore = decltype(std::declval<const X&>().store(std::declval<const typename X::value_type&>()));
 template <class X>
 using DevicePlace = decltype(std::declval<const X&>().on_device());
 
@@ -49,6 +51,16 @@ SMALTI_FUNCTION void assign(T& to, const T& from) {
     for (std::size_t i = 0; i < std::extent_v<T>; ++i) assign(to[i], from[i]);
   } else {
     to = from;
+  }
+}
+
+/// A reducer may have a `store` of its own, to finish its value.
+template <class R>
+SMALTI_FUNCTION void store_result(const R& reducer, const typename R::value_type& value) {
+  if constexpr (has<OwnStore, R>) {
+    reducer.store(value);
+  } else {
+    assign(reducer.reference(), value);
   }
 }
 
@@ -95,8 +107,7 @@ struct ReductionOf<std::index_sequence<I...>, Reducers...> : Field<I, Reducers>.
 
   /// Stores the results that go to variables, or those that stay on the device.
   SMALTI_FUNCTION void store([[maybe_unused]] const Value& value, [[maybe_unused]] bool on_device) const {
-    ((stays_on_device(get<I>(*this)) == on_device ? assign(get<I>(*this).reference(), get<I>(value))
-                                                  : void()),
+    ((stays_on_device(get<I>(*this)) == on_device ? store_result(get<I>(*this), get<I>(value)) : void()),
      ...);
   }
 

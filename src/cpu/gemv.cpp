@@ -1,0 +1,150 @@
+// GEMV on the CPU, which reads each element of a once, so memory bounds it. A thread takes a band of rows and
+// streams a along its memory, four lines at a time: as dot products if a's rows are contiguous, and otherwise
+// by adding columns to sums that stay in the L1 cache. Short column-major items are left to GEMM's register
+// tiles.
+#include <algorithm>
+#include <utility>
+
+#include "backend/dispatch.hpp"
+#include "cpu/operations.hpp"
+#include "cpu/targets.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/gemv.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "cpu/lanes-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace smalti::detail::cpu::HWY_NAMESPACE {
+
+// Both kernels find a x with a not conjugated, since conj(a) x is conj(a conj(x)).
+
+/// sums[r] += the dot product of row r with x, for `Lines` rows and a contiguous x.
+template <int Lines, class T>
+HWY_INLINE void add_rows(const Piece<T>& a, const T* x, bool conjugate_x, T* sums) {
+  const hn::ScalableTag<RealOf<T>> d;
+  constexpr Index width = hn::MaxLanes(d) / parts<T>;
+  hn::Vec<decltype(d)> totals[Lines][parts<T>];
+  SMALTI_UNROLL for (auto& line : totals) { SMALTI_UNROLL for (auto& total : line) total = hn::Zero(d); }
+  const auto add = [&](Index l, const auto& load) HWY_ATTR {
+    const auto factors = load(reals(x + l));
+    SMALTI_UNROLL for (int r = 0; r < Lines; ++r) {
+      const auto v = load(reals(a.data + r * a.row_stride + l));
+      totals[r][0] = hn::MulAdd(v, factors, totals[r][0]);
+      if constexpr (is_complex<T>) totals[r][1] = hn::MulAdd(v, hn::Reverse2(d, factors), totals[r][1]);
+    }
+  };
+  Index l = 0;
+  for (; l + width <= a.cols; l += width) add(l, [&](const auto* at) HWY_ATTR { return hn::LoadU(d, at); });
+  if (safe_masks && l < a.cols) {
+    const auto mask = hn::FirstN(d, (a.cols - l) * parts<T>);
+    add(std::exchange(l, a.cols), [&](const auto* at) HWY_ATTR { return hn::MaskedLoad(mask, d, at); });
+  }
+  const auto sum_of = [&](auto v) HWY_ATTR { return hn::GetLane(hn::SumOfLanes(d, v)); };
+  SMALTI_UNROLL for (int r = 0; r < Lines; ++r) {
+    T sum{};
+    if constexpr (is_complex<T>) {
+      const RealOf<T> sign = conjugate_x ? -1 : 1;
+      sum = {sum_of(hn::Mul(totals[r][0], pairs(d, 1, -sign))),
+             sum_of(hn::Mul(totals[r][1], pairs(d, sign, 1)))};
+    } else {
+      sum = sum_of(totals[r][0]);
+    }
+    for (Index rest = l; rest < a.cols; ++rest)
+      sum = multiply_add(a(r, rest), conjugate_if(conjugate_x, x[rest]), sum);
+    sums[r] = sums[r] + sum;
+  }
+}
+
+/// sums += `Lines` columns times their elements of x.
+template <int Lines, class T>
+HWY_INLINE void add_columns(const Piece<T>& a, const Piece<T>& x, bool conjugate_x, T* sums) {
+  const hn::ScalableTag<RealOf<T>> d;
+  constexpr Index width = hn::MaxLanes(d) / parts<T>;
+  T factors[Lines];
+  SMALTI_UNROLL for (int l = 0; l < Lines; ++l) factors[l] = conjugate_if(conjugate_x, x(l, 0));
+  Index i = 0;
+  for (; i + width <= a.rows; i += width) {
+    auto sum = hn::LoadU(d, reals(sums + i));
+    SMALTI_UNROLL for (int l = 0; l < Lines; ++l) sum =
+        times_plus(d, factors[l], hn::LoadU(d, reals(a.data + l * a.col_stride + i)), sum);
+    hn::StoreU(sum, d, reals(sums + i));
+  }
+  for (; i < a.rows; ++i) {
+    SMALTI_UNROLL for (int l = 0; l < Lines; ++l) sums[i] = multiply_add(a(i, l), factors[l], sums[i]);
+  }
+}
+
+/// The rows of one task. Their sums, and as long a part of a strided x, are kept on the stack.
+constexpr Index band = 1024;
+
+template <class T>
+void multiply_band(const GemmProblem& p, Index item, Index row, Index rows) {
+  if (!admits(p.mask, item)) return;
+  const T alpha = factor_value<T>(p.alpha, item);
+  const T beta = factor_value<T>(p.beta, item);
+  const Piece<T> y = piece_of<T>(p.c, item).block(row, 0, rows, 1);
+  const Piece<T> z = piece_of<T>(p.z, item).block(row, 0, rows, 1);
+  const bool adds = !equals(alpha, 0);
+  T sums[band];
+  std::fill_n(sums, y.rows, T{});
+  if (adds) {
+    const Piece<T> a = piece_of<T>(p.a, item).block(row, 0, rows, p.a.cols);
+    const Piece<T> x = piece_of<T>(p.b, item);
+    const bool conjugate_x = p.a.conjugate != p.b.conjugate;
+    Index at = 0;
+    if (a.col_stride != 1) {
+      for (; at + 4 <= a.cols; at += 4)
+        add_columns<4>(a.block(0, at, a.rows, 4), x.block(at, 0, 4, 1), conjugate_x, sums);
+      for (; at < a.cols; ++at)
+        add_columns<1>(a.block(0, at, a.rows, 1), x.block(at, 0, 1, 1), conjugate_x, sums);
+    }
+    for (const Index step = x.row_stride == 1 ? a.cols : band; at < a.cols; at += step) {
+      T gathered[band];
+      const Piece<T> part = a.block(0, at, a.rows, step);
+      for (Index l = 0; x.row_stride != 1 && l < part.cols; ++l) gathered[l] = x(at + l, 0);
+      const T* factors = x.row_stride == 1 ? x.data : gathered;
+      Index r = 0;
+      for (; r + 4 <= a.rows; r += 4) add_rows<4>(part.block(r, 0, 4, step), factors, conjugate_x, sums + r);
+      for (; r < a.rows; ++r) add_rows<1>(part.block(r, 0, 1, step), factors, conjugate_x, sums + r);
+    }
+  }
+  for (Index i = 0; i < y.rows; ++i)
+    y(i, 0) = update(adds, alpha, conjugate_if(p.a.conjugate, sums[i]), beta, &z(i, 0));
+}
+
+void multiply_bands(const GemmProblem& p, int threads) {
+  // Whole vectors, so that a row's bits do not depend on where the bands fall.
+  const Index rows = std::min(band, round_up(divide_up(p.c.rows, divide_up(threads, p.c.count)), 16));
+  const Index bands = divide_up(p.c.rows, rows);
+  const auto one = with_blas_type(p.type, []<class T>(T) { return &multiply_band<T>; });
+  Threads::run(threads, [=](Share share) {
+    const Index tasks = bands * p.c.count;
+    for (Index t = share.begin(tasks), end = share.end(tasks); t < end; ++t) {
+      one(p, bands == 1 ? t : t / bands, bands == 1 ? 0 : t % bands * rows, rows);
+    }
+  });
+}
+
+}  // namespace smalti::detail::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace smalti::detail::cpu {
+
+HWY_EXPORT(multiply_bands);
+
+bool gemv(Threads& threads, const GemmProblem& p) {
+  if (p.c.cols != 1 || p.a.cols < 2 || p.type == ScalarType::f16 || is_mixed(p)) return false;
+  const bool tall = p.c.rows * size_of(p.type) > 512;
+  if (p.a.col_stride != 1 && (p.a.row_stride != 1 || !tall)) return false;
+  const double bytes =
+      static_cast<double>(p.c.count * p.c.rows) * static_cast<double>(p.a.cols * size_of(p.type));
+  HWY_DYNAMIC_DISPATCH(multiply_bands)(p, threads.worth(bytes / 32));
+  return true;
+}
+
+}  // namespace smalti::detail::cpu
+#endif

@@ -1,0 +1,67 @@
+#include "cuda/gemm_route.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <cstdlib>
+
+#include "backend/blas_layout.hpp"
+
+namespace smalti::detail::cuda {
+namespace {
+
+int floor_log2(Index n) {
+  return static_cast<int>(std::bit_width(static_cast<std::uint64_t>(larger<Index>(n, 1)))) - 1;
+}
+
+/// cuBLAS has no masks or factors for each item, and promises nothing of an alpha that turns out to be 0.
+bool vendor_can(const GemmProblem& p) {
+  if (p.mask.bytes != 0 || p.alpha.in_memory || p.beta.in_memory || p.c.count > INT_MAX || p.a.cols == 0)
+    return false;
+  if (!blas_layout(p.a) || !blas_layout(p.b) || !is_column_major(p.c) || !is_column_major(p.z)) return false;
+  if (p.a.indirect || p.b.indirect || p.c.indirect) {
+    // The host cannot see how these items are aligned, and cuBLAS needs more than the other types promise.
+    return p.a.indirect && p.b.indirect && p.c.indirect &&
+           (p.type == ScalarType::f32 || p.type == ScalarType::f64);
+  }
+  const Index size = size_of(p.type);
+  return std::ranges::all_of(std::initializer_list{&p.a, &p.b, &p.z, &p.c}, [&](const Dense* x) {
+    return x->item_stride >= 0 && reinterpret_cast<std::uintptr_t>(x->data) % size == 0;
+  });
+}
+
+}  // namespace
+
+bool suits_vendor(const GemmProblem& p, const DeviceLimits& limits) {
+  static const char* forced = getenv("XV");
+  if (forced) return forced[0] == '1' && vendor_can(p);
+  const Index m = p.c.rows;
+  const Index n = p.c.cols;
+  const Index k = p.a.cols;
+  const bool single = p.type == ScalarType::f32 || p.type == ScalarType::c32;
+  const bool large = smaller(m, n) > 128 && k > 64;
+  const bool rounds = p.tf32 && single && std::min({m, n, k}) >= 64;
+  // Our kernels do not split k among blocks.
+  const bool starved = k >= 4096 && p.c.count * divide_up(m, 16) * divide_up(n, 16) < limits.multiprocessors;
+  return (large || rounds || starved) && vendor_can(p);
+}
+
+bool suits_gemv(const GemmProblem& p) { return p.c.cols == 1 && p.a.cols >= 16 && !is_mixed(p); }
+
+GemvTiling gemv_tiling(const GemmProblem& p, const DeviceLimits& limits) {
+  const Index rows = p.c.count * p.c.rows;
+  const Index k = p.a.cols;
+  const Index size = size_of(p.type);
+  const bool along_k = magnitude(p.a.col_stride) < magnitude(p.a.row_stride) || p.c.rows == 1;
+  // Along k, a row's threads must read whole sectors. Across rows, splitting keeps a block's work short,
+  // which evens out the end of the launch.
+  const int for_memory = along_k ? std::clamp(floor_log2(k / 8), floor_log2(32 / size), warp_bits)
+                                 : std::min(floor_log2(k / 16), 3);
+  const Index resident = Index{limits.multiprocessors} * limits.threads_per_multiprocessor;
+  const int for_occupancy = std::min(floor_log2(resident / rows), floor_log2(k / 4));
+  const int most = along_k ? gemv_thread_bits : gemv_thread_bits - floor_log2(smaller(64 / size, p.c.rows));
+  static const char* forced = getenv("XG");
+  return {along_k, std::clamp(std::max(for_memory, for_occupancy) + (forced ? atoi(forced) : 0), 0, most)};
+}
+
+}  // namespace smalti::detail::cuda

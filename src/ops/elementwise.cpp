@@ -1,0 +1,110 @@
+#include <smalti/elementwise.hpp>
+
+#include <utility>
+
+#include "ops/checks.hpp"
+#include "ops/gemm.hpp"
+#include "portable/operations.hpp"
+
+namespace smalti::detail {
+namespace {
+
+/// Turns two arrays of one shape so that `lead` is walked along its shorter stride, and joins the columns,
+/// and if allowed the items, that follow each other evenly in both.
+void flatten(Dense& lead, Dense& other, bool join_items) {
+  if (is_mixed(lead) || is_mixed(other)) return;
+  if (is_row_major(lead)) {
+    lead = transposed(lead);
+    other = transposed(other);
+  }
+  const auto join = [&](Index Dense::* extent, Index Dense::* stride) {
+    const auto follows = [&](const Dense& a) { return a.*extent == 1 || a.*stride == a.rows * a.row_stride; };
+    if (!follows(lead) || !follows(other)) return false;
+    for (Dense* a : {&lead, &other}) a->rows *= std::exchange(a->*extent, 1);
+    return true;
+  };
+  if (join(&Dense::cols, &Dense::col_stride) && join_items && !lead.indirect && !other.indirect)
+    join(&Dense::count, &Dense::item_stride);
+}
+
+bool is_contiguous(const Dense& a) { return !a.indirect && a.count == 1 && a.cols == 1 && a.row_stride == 1; }
+
+void run(const Queue& q, CopyProblem p) {
+  Backend& backend = *q.backend();
+  flatten(p.to, p.from, p.mask.bytes == 0 && !p.alpha.per_item);
+  p.from = canonical(p.from, p.from_type);
+  p.to = canonical(p.to, p.to_type);
+  const bool plain = !p.adds && p.from_type == p.to_type && !p.from.conjugate && p.mask.bytes == 0;
+  if (plain && is_contiguous(p.from) && is_contiguous(p.to)) {
+    return backend.copy(p.from.data, p.to.rows * size_of(p.to_type), const_cast<void*>(p.to.data));
+  }
+  p.tiles = tiles_of(p.to);
+  for (const Dense* operand : {&p.from, &p.to}) keep_if_mixed(backend, *operand);
+  portable::copy(q, p);
+}
+
+void check_result(const Queue& q, const Checks& check, const ScalarResult& result, Index bytes,
+                  std::initializer_list<Argument> inputs) {
+  if (result.on_device) return check.access({"the result", contiguous(result.address, 1), bytes}, inputs);
+  if (q.backend()->capturing())
+    check.fail("the queue is being captured, so no result can come to the host; leave it on_device");
+  for (const Argument& input : inputs) check.readable(input);
+}
+
+}  // namespace
+
+void copy(const Queue& q, const char* operation, ScalarType from_type, const Dense& from, ScalarType to_type,
+          const Dense& to, const Mask& mask) {
+  const Checks check(*q.backend(), operation, to_type);
+  const Argument source{"from", from, size_of(from_type), alignment_of(from_type)};
+  check.shapes({source, {"to", to}});
+  check.same_shape({"to", to}, source);
+  if (is_complex_type(from_type) && !is_complex_type(to_type))
+    check.fail("from is complex, so to must be complex too");
+  const Argument flags = check.mask(mask, to.count);
+  if (is_empty(to)) return;
+  check.access({"to", to}, {source, flags});
+  run(q, {from_type, to_type, false, {}, from, to, mask, {}});
+}
+
+void axpy(const Queue& q, ScalarType type, const Factor& alpha, const Dense& x, const Dense& y) {
+  const Checks check(*q.backend(), "axpy", type);
+  check.shapes({{"x", x}, {"y", y}});
+  check.same_shape({"y", y}, {"x", x});
+  const Argument alphas = check.factor("alpha", alpha, y.count);
+  if (is_empty(y) || is_known(alpha, 0)) return;
+  check.access({"y", y}, {{"x", x}, alphas});
+  run(q, {type, type, true, alpha, x, y, {}, {}});
+}
+
+void scale(const Queue& q, ScalarType type, const Factor& alpha, const Dense& x) {
+  const Checks check(*q.backend(), "scale", type);
+  check.shapes({{"x", x}});
+  const Argument alphas = check.factor("alpha", alpha, x.count);
+  if (is_empty(x)) return;
+  check.access({"x", x}, {alphas});
+  scale_output(q, type, alpha, x);
+}
+
+void dot(const Queue& q, ScalarType type, const Dense& x, const Dense& y, void* result, bool on_device) {
+  const Checks check(*q.backend(), "dot", type);
+  check.shapes({{"x", x}, {"y", y}});
+  check.same_shape({"y", y}, {"x", x});
+  check_result(q, check, {result, on_device}, 0, {{"x", x}, {"y", y}});
+  Dense left = x;
+  Dense right = y;
+  flatten(left, right, false);
+  portable::dot(q, type, left, right, {result, on_device});
+}
+
+void norm(const Queue& q, ScalarType type, const Dense& x, void* result, bool on_device) {
+  const Checks check(*q.backend(), "norm", type);
+  check.shapes({{"x", x}});
+  check_result(q, check, {result, on_device}, alignment_of(type), {{"x", x}});
+  Dense flat = x;
+  Dense twin = x;
+  flatten(flat, twin, false);
+  portable::norm(q, type, flat, {result, on_device});
+}
+
+}  // namespace smalti::detail

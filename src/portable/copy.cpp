@@ -1,0 +1,144 @@
+// Copies and axpy. Arrays that run the same way take a range, with four elements to a point so that a GPU has
+// enough loads in flight. Others pass through a tile in scratch memory, so that both ends go along their
+// memory.
+#include <cstring>
+
+#include "backend/dispatch.hpp"
+#include "portable/operations.hpp"
+#include "portable/tiles.hpp"
+
+namespace smalti::detail::portable {
+namespace {
+
+constexpr int side = 32;
+constexpr int per_point = 4;
+
+/// Rounds to float by making the last bit odd, which a second rounding, to half, cannot be misled by.
+SMALTI_FUNCTION float round_to_odd(double value) {
+  auto rounded = static_cast<float>(value);
+  unsigned bits = 0;
+  std::memcpy(&bits, &rounded, sizeof bits);
+  if (bits % 2 == 0 && magnitude<double>(rounded) > magnitude(value))
+    --bits;
+  else if (bits % 2 == 0 && magnitude<double>(rounded) < magnitude(value))
+    ++bits;
+  std::memcpy(&rounded, &bits, sizeof bits);
+  return rounded;
+}
+
+template <class To, class From>
+SMALTI_FUNCTION To convert(From value) {
+  if constexpr (std::is_same_v<To, From>) {
+    return value;
+  } else if constexpr (is_complex<From>) {
+    return number<To>(value.real, value.imag);
+  } else if constexpr (std::is_same_v<To, half> && std::is_same_v<From, double>) {
+    return half(round_to_odd(value));
+  } else {
+    return To(number<SumOf<To>>(value));
+  }
+}
+
+template <class From, class To, bool Adds>
+struct Copier {
+  CopyProblem p;
+
+  /// The item's alpha. Gives false if the item is left as it is.
+  SMALTI_FUNCTION bool takes_part(Index item, SumOf<To>& alpha) const {
+    if (!admits(p.mask, item)) return false;
+    if constexpr (Adds) alpha = factor_value<To>(p.alpha, item);
+    return !Adds || !equals(alpha, 0);
+  }
+  SMALTI_FUNCTION To result(SumOf<To> alpha, From value, const To& old) const {
+    value = conjugate_if(p.from.conjugate, value);
+    if constexpr (Adds) {
+      return To(multiply_add(alpha, SumOf<To>(value), SumOf<To>(old)));
+    } else {
+      return convert<To>(value);
+    }
+  }
+
+  /// Elements `first`, `first + step` and so on of one column.
+  template <int Count>
+  SMALTI_FUNCTION void run(Index first, Index step, Index j, Index item) const {
+    SumOf<To> alpha{};
+    if (!takes_part(item, alpha)) return;
+    const From* from = item_data<From>(p.from, item) + j * p.from.col_stride;
+    To* to = item_data<To>(p.to, item) + j * p.to.col_stride;
+    To results[Count];
+    for (int e = 0; e < Count; ++e) {
+      const Index i = first + e * step;
+      results[e] = result(alpha, from[i * p.from.row_stride], to[i * p.to.row_stride]);
+    }
+    for (int e = 0; e < Count; ++e) to[(first + e * step) * p.to.row_stride] = results[e];
+  }
+};
+
+template <class From, class To, bool Adds>
+struct ByRange : Copier<From, To, Adds> {
+  Index step;  // or 0 for one element to a point
+  SMALTI_FUNCTION void operator()(Index i, Index j, Index item) const {
+    if (step == 0) {
+      this->template run<1>(i, 0, j, item);
+    } else if (i + (per_point - 1) * step < this->p.to.rows) {
+      this->template run<per_point>(i, step, j, item);
+    } else {
+      for (; i < this->p.to.rows; i += step) this->template run<1>(i, 0, j, item);
+    }
+  }
+};
+
+template <class From, class To, bool Adds>
+struct ByTile : Copier<From, To, Adds> {
+  SMALTI_FUNCTION void operator()(const Team& team) const {
+    const CopyProblem& problem = this->p;
+    const Tile tile = tile_of(problem.tiles, problem.to, team.league_rank());
+    SumOf<To> alpha{};
+    if (!this->takes_part(tile.item, alpha)) return;
+    const MatrixView<From> held = team.team_scratch().matrix<From>(side, side + 1);
+    const auto whole_from = piece_of<From>(problem.from, tile.item)
+                                .block(tile.row, tile.col, problem.tiles.side, problem.tiles.side);
+    const auto whole_to =
+        piece_of<To>(problem.to, tile.item).block(tile.row, tile.col, problem.tiles.side, problem.tiles.side);
+    for (Index col = 0; col < whole_to.cols; col += side) {
+      for (Index row = 0; row < whole_to.rows; row += side) {
+        const Piece<From> from = whole_from.block(row, col, side, side);
+        const Piece<To> to = whole_to.block(row, col, side, side);
+        for_each_element(team, from, [&](int i, int j) { held(i, j) = from(i, j); });
+        team.team_barrier();
+        for_each_element(team, to,
+                         [&](int i, int j) { to(i, j) = this->result(alpha, held(i, j), to(i, j)); });
+        team.team_barrier();
+      }
+    }
+  }
+};
+
+template <class From, class To, bool Adds>
+void launch(const Queue& q, const CopyProblem& p) {
+  const bool crosses =
+      magnitude(p.from.col_stride) < magnitude(p.from.row_stride) && smaller(p.to.rows, p.to.cols) >= 16;
+  if (crosses || is_mixed(p.from) || is_mixed(p.to)) {
+    const auto policy = TeamPolicy(p.tiles.count, auto_size, side)
+                            .scratch_per_team(scratch_size<From>(Index{side} * (side + 1)));
+    return parallel_for(q, "smalti::copy", policy, ByTile<From, To, Adds>{{p}});
+  }
+  const bool batches = p.to.rows >= 32 * per_point && q.device().kind != DeviceKind::cpu;
+  const Index step = batches ? round_up(divide_up(p.to.rows, per_point), 8) : 0;
+  const MDRangePolicy<3, Fastest::first> points({0, 0, 0},
+                                                {batches ? step : p.to.rows, p.to.cols, p.to.count});
+  parallel_for(q, "smalti::copy", points, ByRange<From, To, Adds>{{p}, step});
+}
+
+}  // namespace
+
+void copy(const Queue& q, const CopyProblem& p) {
+  with_any_type(p.to_type, [&]<class To>(To) {
+    if (p.adds) return launch<To, To, true>(q, p);
+    with_any_type(p.from_type, [&]<class From>(From) {
+      if constexpr (is_complex<To> || !is_complex<From>) launch<From, To, false>(q, p);
+    });
+  });
+}
+
+}  // namespace smalti::detail::portable

@@ -1,0 +1,18 @@
+// Each operation once, on the team layer. They serve whatever a back end has no kernel of its own for, and
+// assume no team size, no sub-group width and no progress between teams. Their bodies are named functors,
+// since nvcc's lambdas cannot be generic and are slow on the host.
+#pragma once
+
+#include <smalti/queue.hpp>
+
+#include "backend/problems.hpp"
+
+namespace smalti::detail::portable {
+
+void gemm(const Queue& q, const GemmProblem& problem);
+void copy(const Queue& q, const CopyProblem& problem);
+/// x and y are single matrices of one shape, which may be empty.
+void dot(const Queue& q, ScalarType type, const Dense& x, const Dense& y, const ScalarResult& result);
+void norm(const Queue& q, ScalarType type, const Dense& x, const ScalarResult& result);
+
+}  // namespace smalti::detail::portable

@@ -1,0 +1,128 @@
+// Dot products and norms, as reductions over a range.
+#include <cmath>
+
+#include <smalti/parallel.hpp>
+
+#include "backend/dispatch.hpp"
+#include "portable/operations.hpp"
+
+namespace smalti::detail::portable {
+namespace {
+
+/// A sum whose result is `Terms::finish(sum)`.
+template <class Terms>
+struct Finished {
+  using value_type = typename Terms::Sum;
+  ScalarResult result;
+
+  SMALTI_FUNCTION static void init(value_type& sum) { sum = {}; }
+  SMALTI_FUNCTION static void join(value_type& sum, const value_type& other) { sum = sum + other; }
+  SMALTI_FUNCTION void store(const value_type& sum) const {
+    const auto finished = Terms::finish(sum);
+    *static_cast<std::remove_const_t<decltype(finished)>*>(result.address) = finished;
+  }
+  SMALTI_FUNCTION bool on_device() const { return result.on_device; }
+  const void* device_result() const { return result.address; }
+};
+
+template <class T>
+struct Products {
+  using Sum = SumOf<T>;
+  bool conjugate_x, conjugate_y;
+  SMALTI_FUNCTION void add(T x, T y, Sum& sum) const {
+    sum = multiply_add(conjugate_if(conjugate_x, Sum(x)), conjugate_if(conjugate_y, Sum(y)), sum);
+  }
+  SMALTI_FUNCTION static T finish(Sum sum) { return T(sum); }
+};
+
+/// Squares of doubles, in three sums by size, so that none overflows or vanishes (Blue's method).
+struct ScaledSquares {
+  double small, medium, large;
+
+  static constexpr double lift = 0x1p600;
+  SMALTI_FUNCTION void add(double value) {
+    const double size = magnitude(value);
+    if (size > 0x1p480) {
+      large = multiply_add(size / lift, size / lift, large);
+    } else if (size < 0x1p-500) {
+      small = multiply_add(size * lift, size * lift, small);
+    } else {
+      medium = multiply_add(size, size, medium);
+    }
+  }
+  SMALTI_FUNCTION ScaledSquares operator+(const ScaledSquares& o) const {
+    return {small + o.small, medium + o.medium, large + o.large};
+  }
+  SMALTI_FUNCTION double root() const {
+    if (large > 0) return sqrt(large + medium / lift / lift) * lift;
+    return medium == 0 ? sqrt(small) / lift : hypot(sqrt(medium), sqrt(small) / lift);
+  }
+};
+
+/// Narrower types have all the range that they need in a double.
+template <class T>
+struct Squares {
+  static constexpr bool wide = sizeof(RealOf<T>) == 8;
+  using Sum = std::conditional_t<wide, ScaledSquares, double>;
+
+  SMALTI_FUNCTION static void add_real(double value, Sum& sum) {
+    if constexpr (wide) {
+      sum.add(value);
+    } else {
+      sum = multiply_add(value, value, sum);
+    }
+  }
+  SMALTI_FUNCTION void add(T x, T /*same*/, Sum& sum) const {
+    if constexpr (is_complex<T>) {
+      add_real(x.real, sum);
+      add_real(x.imag, sum);
+    } else {
+      add_real(x, sum);
+    }
+  }
+  SMALTI_FUNCTION static auto finish(const Sum& sum) {
+    if constexpr (wide) {
+      return sum.root();
+    } else {
+      return std::conditional_t<is_complex<T>, float, T>(static_cast<float>(sqrt(sum)));
+    }
+  }
+};
+
+template <class T, class Terms>
+struct Walk {
+  Piece<T> x, y;
+  Terms terms;
+  SMALTI_FUNCTION void operator()(Index i, typename Terms::Sum& sum) const {
+    terms.add(x.data[i], y.data[i], sum);
+  }
+  SMALTI_FUNCTION void operator()(Index i, Index j, typename Terms::Sum& sum) const {
+    terms.add(x(i, j), y(i, j), sum);
+  }
+};
+
+template <class T, class Terms>
+void reduce(const Queue& q, const char* label, const Dense& x, const Dense& y, const Terms& terms,
+            const ScalarResult& result) {
+  const Walk<T, Terms> walk{piece_of<T>(x, 0), piece_of<T>(y, 0), terms};
+  if (x.cols == 1 && x.row_stride == 1 && y.row_stride == 1) {
+    parallel_reduce(q, label, x.rows, walk, Finished<Terms>{result});
+  } else {
+    parallel_reduce(q, label, MDRangePolicy<2, Fastest::first>({0, 0}, {x.rows, x.cols}), walk,
+                    Finished<Terms>{result});
+  }
+}
+
+}  // namespace
+
+void dot(const Queue& q, ScalarType type, const Dense& x, const Dense& y, const ScalarResult& result) {
+  with_any_type(type, [&]<class T>(T) {
+    reduce<T>(q, "smalti::dot", x, y, Products<T>{x.conjugate, y.conjugate}, result);
+  });
+}
+
+void norm(const Queue& q, ScalarType type, const Dense& x, const ScalarResult& result) {
+  with_any_type(type, [&]<class T>(T) { reduce<T>(q, "smalti::norm", x, x, Squares<T>{}, result); });
+}
+
+}  // namespace smalti::detail::portable
