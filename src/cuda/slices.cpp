@@ -161,9 +161,10 @@ SliceLayout lay_out_slices(const TrianglePattern& pattern, Index scalar_bytes, c
     throw InvalidArgument(
         message("TriangularSolver: a has ", pattern.size, " rows; the most on a GPU is ", most_rows));
   }
-  const unsigned window = smaller(std::bit_ceil(static_cast<unsigned>(pattern.size)),
-                                  std::bit_floor(static_cast<unsigned>(
-                                      limits.shared_bytes_per_block / scalar_bytes - window_extra_places)));
+  const unsigned window =
+      smaller(std::bit_ceil(static_cast<unsigned>(pattern.size)),
+              std::bit_floor(static_cast<unsigned>(
+                  (limits.shared_bytes_per_block - relay_bytes) / scalar_bytes - window_extra_places)));
   Builder builder(pattern);
   return builder.one_block_is_faster(window) ? std::move(builder).for_one_block(window)
                                              : std::move(builder).for_grid();

@@ -10,8 +10,9 @@ namespace smalti::detail::cuda {
 
 /// Entries that a lane holds at once. More would need fewer shuffles, and more registers and polls.
 inline constexpr int slice_batch = 4;
-/// The warps of the one-block kernel: as many as a block has barriers.
+/// The warps of the one-block kernel, and the shared memory of the barriers between their levels.
 inline constexpr int relay_warps = 16;
+inline constexpr int relay_bytes = 2 * relay_warps * 8;
 /// Shared memory beyond that kernel's window of unknowns.
 inline constexpr int window_extra_places = 1 + relay_warps * warp_size;
 

@@ -69,7 +69,7 @@ class Plan final : public TriangularPlan {
       stream.workspace(workspace_bytes());
     } else {
       check(cudaFuncSetAttribute(solve_in_block<T>, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                 stream.limits().shared_bytes_per_block),
+                                 stream.limits().shared_bytes_per_block - relay_bytes),
             "give a kernel its shared memory");
     }
   }

@@ -8,6 +8,7 @@
 #include <type_traits>
 
 #include "backend/pivot.hpp"
+#include "cuda/kernels/relay.cuh"
 #include "cuda/kernels/warp.cuh"
 #include "cuda/slices.hpp"
 
@@ -246,16 +247,17 @@ __global__ __launch_bounds__(grid_threads) void solve_on_grid(const __grid_const
 }
 
 /// Warps take the slices in turn, and there is a barrier before each level. A warp waits only at the barrier
-/// of its next slice. It signs off at those in between without waiting, and loads that slice meanwhile. No
-/// warp is more than 16 levels ahead of the slowest, so the 16 barriers of a block can be used round.
+/// of its next slice. It signs off at those in between without waiting, and loads that slice meanwhile.
 template <class T>
 __global__ __launch_bounds__(relay_warps* warp_size,
                              1) void solve_in_block(const __grid_constant__ Triangle<T> a, const Dense b,
                                                     const Dense x, unsigned window_size, Index* fault) {
   extern __shared__ __align__(16) char shared[];
+  __shared__ Relay relay;
   const Window<T> window{reinterpret_cast<T*>(shared), window_size};
   if (report_singular(*a.singular_row, fault)) return;
   if (threadIdx.x == 0) window.places[window.zero()] = {};
+  relay.start();
   __syncthreads();
 
   const auto slice_at = [&](unsigned s) { return s < a.slice_count ? a.slices[s] : Slice{}; };
@@ -263,25 +265,15 @@ __global__ __launch_bounds__(relay_warps* warp_size,
   Slice slice = slice_at(s);
   Slice next = slice_at(s + relay_warps);
   unsigned unknown = SliceLane<T>::unknown_of(a, slice);
-  const auto sign_off = [](unsigned level, unsigned end) {
-    __syncwarp();
-#pragma unroll 1
-    for (; level < end; ++level)
-      asm volatile("bar.arrive %0, %1;" ::"r"(level % relay_warps), "n"(relay_warps * warp_size) : "memory");
-  };
-  sign_off(1, s < a.slice_count ? slice.gate : a.levels);
-  for (bool waits = slice.gate > 0; s < a.slice_count; s += relay_warps) {
+  relay.sign_off(0, s < a.slice_count ? slice.gate : a.levels);
+  for (; s < a.slice_count; s += relay_warps) {
     SliceLane<T> lane(a, slice, unknown, b, x);
     unknown = SliceLane<T>::unknown_of(a, next);
     const Slice after_next = slice_at(s + 2 * relay_warps);
 
     const unsigned next_level = s + relay_warps < a.slice_count ? next.gate : a.levels;
-    const auto begin = [&] {
-      if (waits)
-        asm volatile("bar.sync %0, %1;" ::"r"(slice.gate % relay_warps), "n"(relay_warps * warp_size)
-                     : "memory");
-    };
-    const auto end = [&] { sign_off(slice.gate + 1, next_level); };
+    const auto begin = [&] { relay.await(slice.gate); };
+    const auto end = [&] { relay.sign_off(slice.gate + 1, next_level); };
     const auto fetch = [&](const auto& columns, auto& unknowns) {
 #pragma unroll
       for (int e = 0; e < slice_batch; ++e) {
@@ -303,10 +295,11 @@ __global__ __launch_bounds__(relay_warps* warp_size,
                    [&](unsigned position, T value) { window.places[window.place_of(position)] = value; });
         end();
     }
-    waits = next_level != slice.gate;
+
     slice = next;
     next = after_next;
   }
+  __syncthreads();  // no warp leaves while its arrivals may still be awaited
 }
 
 }  // namespace smalti::detail::cuda
