@@ -13,7 +13,7 @@
 namespace smalti::detail::cuda {
 namespace {
 
-const int usual_threads = atoi(getenv("XT") ? getenv("XT") : "256");
+constexpr int usual_threads = 256;
 constexpr Index workspace_alignment = 256;
 // One block finishes a reduction this short before several could have met.
 constexpr Index most_for_one_block = 12 << 10;
@@ -98,7 +98,10 @@ Index CudaLauncher::lay_out(const Launch& launch, Kernel& kernel, Grid& grid) co
   const bool one_block = grid.size <= most_for_one_block;
   const Index wanted = one_block ? std::clamp<Index>(round_up(grid.size, warp_size), warp_size, 1024) : 512;
   grid.team_size = std::min(static_cast<int>(wanted), kernel.most_threads);
-  const Index blocks = one_block ? 1 : std::min(resident(), divide_up(grid.size, grid.team_size));
+  // Once the device is busy, a thread takes four points, whose loads are then in flight together.
+  const Index turns = divide_up(grid.size, grid.team_size);
+  const Index enough = std::max(divide_up(turns, 4), Index{2} * stream_.limits().multiprocessors);
+  const Index blocks = one_block ? 1 : std::min({resident(), turns, enough});
   grid.chunk = std::max<Index>(1, round_up(divide_up(grid.size, blocks), grid.team_size));
   return grid.slots =
              launch.pattern == Pattern::scan ? std::max<Index>(1, divide_up(grid.size, grid.chunk)) : blocks;

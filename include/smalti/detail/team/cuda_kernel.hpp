@@ -26,15 +26,31 @@ __device__ void deliver(const B& body, const Grid& grid, const typename B::Value
   for (const unsigned word : words) *mailbox++ = 1ULL << 32U | word;
 }
 
+/// Their known alignment lets large values move in wide accesses.
+template <class B>
+__device__ typename B::Value* partials_of(const Grid& grid) {
+  __builtin_assume(__isGlobal(grid.partials));
+  return static_cast<typename B::Value*>(__builtin_assume_aligned(grid.partials, 64));
+}
+
+/// Counts a block as finished, and gives whether it is the last. If so, it sees all that the others wrote.
+/// The counter comes round to 0.
+__device__ inline bool finishes_last(unsigned* counter) {
+  unsigned before = 0;
+  asm volatile("atom.acq_rel.gpu.inc.u32 %0, [%1], %2;"
+               : "=r"(before)
+               : "l"(counter), "r"(gridDim.x - 1)
+               : "memory");
+  return before == gridDim.x - 1;
+}
+
 /// The join of the first `count` partial results.
 template <class B>
 __device__ typename B::Value join_partials(const B& body, const Grid& grid, const Member& m, Index count,
                                            bool for_all) {
   auto value = body.op.identity();
   accumulate(Index{0}, count, position<Across::both>(m), participants<Across::both>(m), body.op, value,
-             [&](Index slot, auto& sum) {
-               body.op.join(sum, static_cast<const typename B::Value*>(grid.partials)[slot]);
-             });
+             [&](Index slot, auto& sum) { body.op.join(sum, partials_of<B>(grid)[slot]); });
   reduce<Across::both>(m, body.op, value, for_all);
   return value;
 }
@@ -83,18 +99,12 @@ __device__ __forceinline__ void run_loop_or_reduction(const B& body, const Grid&
     if constexpr (B::pattern == Pattern::reduce) {
       reduce<Across::threads>(m, body.op, value, false);
       if (leads && grid.slots == 1) deliver(body, grid, value);
-      if (leads && grid.slots > 1) static_cast<typename B::Value*>(grid.partials)[slot] = value;
+      if (leads && grid.slots > 1) partials_of<B>(grid)[slot] = value;
     }
   }
   if constexpr (B::pattern == Pattern::reduce) {
     if (grid.slots == 1) return;
-    bool last = false;
-    if (leads) {
-      __threadfence();
-      last = atomicInc(grid.counters, gridDim.x - 1) == gridDim.x - 1;
-      if (last) __threadfence();
-    }
-    if (__syncthreads_or(last) == 0) return;
+    if (__syncthreads_or(leads && finishes_last(grid.counters)) == 0) return;
     const auto total = join_partials(body, grid, m, grid.slots, false);
     if (leads) deliver(body, grid, total);
   }
@@ -112,7 +122,7 @@ __device__ __forceinline__ void run_scan(const B& body, const Grid& grid, const 
     auto value = body.op.identity();
     accumulate(first, last, m.rank, m.size, body.op, value, add);
     reduce<Across::threads>(m, body.op, value, false);
-    if (m.rank == 0) static_cast<typename B::Value*>(grid.partials)[blockIdx.x] = value;
+    if (m.rank == 0) partials_of<B>(grid)[blockIdx.x] = value;
     return;
   }
   auto so_far = join_partials(body, grid, m, blockIdx.x, true);
@@ -171,13 +181,19 @@ __global__ void __launch_bounds__(Bounds::threads, Bounds::blocks)
   run_kernel<B>(grid, argument);
 }
 
-// Told nothing, the assembler saves registers by making a loop's loads wait for each other.
+template <class B>
+__global__ void plain_kernel(const __grid_constant__ Grid grid,
+                             const __grid_constant__ BodyArgument<B> argument) {
+  run_kernel<B>(grid, argument);
+}
+
+// Told nothing, the assembler saves registers by making a reduction's loads wait for each other.
 template <class B>
 __global__ void
 #if CUDART_VERSION >= 12040
 __maxnreg__(255)
 #endif
-    free_kernel(const __grid_constant__ Grid grid, const __grid_constant__ BodyArgument<B> argument) {
+    reducing_kernel(const __grid_constant__ Grid grid, const __grid_constant__ BodyArgument<B> argument) {
   run_kernel<B>(grid, argument);
 }
 
@@ -187,8 +203,10 @@ void* find_cuda_kernel() {
   void (*kernel)(Grid, BodyArgument<B>) = nullptr;
   if constexpr (B::Bounds::max_threads > 0) {
     kernel = bounded_kernel<B>;
+  } else if constexpr (B::pattern == Pattern::reduce) {
+    kernel = reducing_kernel<B>;
   } else {
-    kernel = free_kernel<B>;
+    kernel = plain_kernel<B>;
   }
   cudaFunction_t function = nullptr;
   const cudaError_t status = cudaGetFuncBySymbol(&function, reinterpret_cast<const void*>(kernel));

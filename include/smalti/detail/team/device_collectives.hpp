@@ -124,7 +124,20 @@ template <Across Level, class Op>
 SMALTI_FUNCTION void reduce(const Member& m, const Op& op, typename Op::Value& value, bool for_all = true) {
   const Group g = group_of<Level>(m);
   reduce_in_group(g, op, value);
-  if (spans_groups<Level>(m)) {
+  using Value = typename Op::Value;
+  const int groups = (participants<Across::both>(m) + group_width - 1) / group_width;
+  if (spans_groups<Level>(m) && !for_all && sizeof(Value) <= 16 && groups <= group_width &&
+      groups * sizeof(Value) <= exchange_bytes) {
+    // The first group joins the others' values as a tree, which is quicker than one lane adding them in turn.
+    Value* const slots = static_cast<Value*>(m.exchange);
+    if (g.lane == 0) slots[position<Across::both>(m) / group_width] = value;
+    hardware::team_barrier();
+    if (position<Across::both>(m) < group_width) {
+      value = g.lane < groups ? slots[g.lane] : op.identity();
+      reduce_in_group({{0, group_width}, g.lane, 1}, op, value);
+    }
+    hardware::team_barrier();
+  } else if (spans_groups<Level>(m)) {
     const auto in_group = value;
     value = op.identity();
     for_each_group(m, in_group, g.lane == 0, for_all || position<Across::both>(m) == 0,
