@@ -104,15 +104,27 @@ SMALTI_FUNCTION inline Piece<T> piece_of(const Dense& a, Index item) {
   return a.swapped ? piece.transposed() : piece;
 }
 
+/// The tiles of a batch whose items have one shape.
+inline Tiles even_tiles(const Dense& output, int side) {
+  return {side, output.count * divide_up(output.rows, side) * divide_up(output.cols, side), nullptr};
+}
+
+/// a / b of non-negative numbers. A GPU divides several times faster in 32 bits.
+SMALTI_FUNCTION inline Index quotient(Index a, Index b) {
+  return (a | b) >> 32 == 0 ? Index{static_cast<unsigned>(a) / static_cast<unsigned>(b)} : a / b;
+}
+
 /// Tile `t` of the output that the tiles cover.
 SMALTI_FUNCTION inline Tile tile_of(const Tiles& tiles, const Dense& output, Index t) {
   if (tiles.table != nullptr) {
     const Tile tile = tiles.table[t];
     return output.swapped ? Tile{tile.item, tile.col, tile.row} : tile;
   }
-  const Index down = divide_up(output.rows, tiles.side);
-  const Index across = divide_up(output.cols, tiles.side);
-  return {t / down / across, t % down * tiles.side, t / down % across * tiles.side};
+  const Index down = quotient(output.rows + tiles.side - 1, tiles.side);
+  const Index across = quotient(output.cols + tiles.side - 1, tiles.side);
+  const Index column = quotient(t, down);
+  const Index item = quotient(column, across);
+  return {item, (t - column * down) * tiles.side, (column - item * across) * tiles.side};
 }
 
 template <class T>

@@ -44,9 +44,7 @@ __global__ __launch_bounds__(gemv_threads,
   const int slice = t.along_k ? thread & ((1 << t.slice_bits) - 1) : thread >> row_bits;
   const Index listed = ((first_block + blockIdx.x) << row_bits) +
                        (t.along_k ? thread >> t.slice_bits : thread & ((1 << row_bits) - 1));
-  const Index item = (listed | p.c.rows) >> 32 == 0
-                         ? Index{static_cast<unsigned>(listed) / static_cast<unsigned>(p.c.rows)}
-                         : listed / p.c.rows;
+  const Index item = quotient(listed, p.c.rows);
   const Index row = listed - item * p.c.rows;
   const bool live = item < p.c.count && admits(p.mask, item);
   const bool adds = live && !equals(factor_value<T>(p.alpha, item), 0);

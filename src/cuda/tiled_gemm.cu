@@ -1,5 +1,5 @@
 // GEMM for items of any and mixed shapes, with nothing known at compile time. A block owns a square tile.
-// Slabs of a and b are copied element by element into one fixed layout in shared memory, two at a time, so
+// Slabs of a and b are copied element by element into one fixed layout in shared memory, a few at a time, so
 // the arithmetic runs on constant addresses whatever the strides are. It is bound by the bytes in flight.
 #include "backend/dispatch.hpp"
 #include "cuda/kernels/async_copy.cuh"
@@ -9,124 +9,174 @@
 namespace smalti::detail::cuda {
 namespace {
 
-constexpr int slab = 16;
-constexpr int stages = 2;
+constexpr int slab = 8;
+constexpr int stages = 4;
 
 template <class T, int Side>
 struct Shape {
   static constexpr bool tensor = !std::is_same_v<RealOf<T>, float> || std::is_same_v<T, half>;
-  static constexpr int threads = 4 * Side;
+  static constexpr int threads = (sizeof(T) == 16 || (Side == 64 && !tensor) ? 4 : 2) * Side;
   static constexpr int workers_m = tensor ? 2 : Side / 4;
   static constexpr int workers_n = threads / (tensor ? warp_size : 1) / workers_m;
-  using Tile = std::conditional_t<tensor, TensorTile<T, Side / 16 / 2, Side / 8 / (threads / warp_size / 2)>,
-                                  ThreadTile<T, 4, Side / 16>>;
+  using Tile = std::conditional_t<tensor, TensorTile<T, Side / 16 / 2, Side / 8 / workers_n>,
+                                  ThreadTile<T, 4, Side / workers_n>>;
   static constexpr int pitch = Side + 4;  // the four k of a step start in different banks
-  static constexpr int shared_bytes = stages * 2 * slab * pitch * sizeof(T);
-  static constexpr int resident = (sizeof(T) == 16 ? 512 : 1024) / threads;
+  // The slabs, whose place the sums take at the end.
+  static constexpr int slab_bytes = pitch * larger(stages * 2 * slab * sizeof(T), Side * sizeof(SumOf<T>));
+  static constexpr int resident =
+      (Side == 32 ? (sizeof(T) == 16 ? 512 : 640) : (sizeof(T) == 16 ? 256 : 512)) / threads;
 };
 
-/// One thread's part in copying slabs of some lines. Neighbouring threads take neighbouring elements.
+/// What a block works on. One warp finds it, with a lane for each operand, so that the loads of a mixed
+/// batch's descriptions overlap and the other warps are spared the address arithmetic.
+template <class T>
+struct Work {
+  Piece<T> rows, cols;  // of a and of b, as lines against k
+  Piece<T> z, c;
+  SumOf<T> alpha, beta;
+  bool admitted;
+
+  __device__ void find(const GemmProblem& p, Index tile, int side) {
+    const Tile place = tile_of(p.tiles, p.c, tile);
+    const unsigned lane = threadIdx.x;
+    const bool admits_item = admits(p.mask, place.item);
+    if (lane == 0) admitted = admits_item;
+    if (!admits_item) return;
+    Piece<T> whole = piece_of<T>(lane < 2 ? (lane == 0 ? p.a : p.b) : (lane == 2 ? p.z : p.c), place.item);
+    if (lane < 2) (lane == 0 ? alpha : beta) = factor_value<T>(lane == 0 ? p.alpha : p.beta, place.item);
+    if (lane == 1) whole = whole.transposed();
+    (lane < 2 ? (lane == 0 ? rows : cols) : (lane == 2 ? z : c)) = whole.block(
+        lane == 1 ? place.col : place.row, lane < 2 ? 0 : place.col, side, lane < 2 ? whole.cols : side);
+  }
+};
+
+/// One thread's part in copying slabs of some lines. Neighbouring threads take neighbouring elements, and a
+/// thread's passes go across the direction in which they do.
 template <class T, int Side>
 class SlabCopier {
   using S = Shape<T, Side>;
   static constexpr int passes = Side * slab / S::threads;
+  static constexpr int line_step = S::threads / slab;
+  static constexpr int k_step = S::threads / Side;
 
  public:
-  __device__ explicit SlabCopier(const Piece<T>& lines)
-      : along_k_(magnitude(lines.col_stride) < magnitude(lines.row_stride)) {
-    const int thread = static_cast<int>(threadIdx.x);
-    line_ = along_k_ ? thread / slab : thread % Side;
-    k_ = along_k_ ? thread % slab : thread / Side;
-    lines_ = static_cast<int>(lines.rows);
-    next_ = &lines(line_, k_);
-    pass_stride_ = along_k_ ? lines.row_stride * (S::threads / slab) : lines.col_stride * (S::threads / Side);
-    slab_stride_ = lines.col_stride * slab;
+  __device__ explicit SlabCopier(const Piece<T>& lines) {
+    const bool along_k = magnitude(lines.col_stride) < magnitude(lines.row_stride);
+    const int line = static_cast<int>(along_k ? threadIdx.x / slab : threadIdx.x % Side);
+    k_ = static_cast<int>(along_k ? threadIdx.x % slab : threadIdx.x / Side);
+    const int lines_left = static_cast<int>(lines.rows) - line;
+    passes_ = along_k ? (lines_left + line_step - 1) / line_step : (lines_left > 0 ? passes : 0);
+    k_step_ = along_k ? 0 : k_step;
+    place_ = k_ * S::pitch + line;
+    next_ = &lines(line, k_);
+    pass_stride_ = along_k ? lines.row_stride * line_step : lines.col_stride * k_step;
   }
 
-  __device__ void fetch(T* slot, int depth) {
-    const int line_step = along_k_ ? S::threads / slab : 0;
-    const int k_step = along_k_ ? 0 : S::threads / Side;
+  __device__ void fetch(T* slot, int depth, Index k_stride) {
+    int count = depth > k_ ? passes_ : 0;
+    if (k_step_ != 0) count = smaller(count, (depth - k_ + k_step - 1) / k_step);
+    const T* from = next_;
+    T* to = slot + place_;
 #pragma unroll
-    for (int pass = 0; pass < passes; ++pass) {
-      const int line = line_ + pass * line_step;
-      const int k = k_ + pass * k_step;
-      if (line >= lines_ || k >= depth) continue;
+    for (int pass = 0; pass < passes;
+         ++pass, from += pass_stride_, to += k_step_ != 0 ? k_step * S::pitch : line_step) {
 #pragma unroll
       for (int at = 0; at < sizeof(T); at += alignof(T)) {
-        start_copy<alignof(T)>(reinterpret_cast<char*>(slot + k * S::pitch + line) + at,
-                               reinterpret_cast<const char*>(next_ + pass * pass_stride_) + at);
+        if (pass < count)
+          start_copy<alignof(T)>(reinterpret_cast<char*>(to) + at, reinterpret_cast<const char*>(from) + at);
       }
     }
-    next_ += slab_stride_;
+    next_ += k_stride * slab;
   }
 
  private:
-  bool along_k_;
-  int line_, k_, lines_;
+  int k_, k_step_, passes_, place_;
   const T* next_;
-  Index pass_stride_, slab_stride_;
+  Index pass_stride_;
 };
+
+/// Stores the sums, which pass through shared memory so that a warp writes whole runs of c.
+template <class T, int Side, class Sums>
+__device__ __forceinline__ void write_out(Sums& tile, const Work<T>& work, bool adds, SumOf<T>* held) {
+  using S = Shape<T, Side>;
+
+  __syncthreads();
+  tile.for_each([&](int i, int j, const SumOf<T>& sum) { held[j * S::pitch + i] = sum; });
+  __syncthreads();
+  constexpr int batch = 4;
+  constexpr int together = S::threads / Side;
+  const int row = static_cast<int>(threadIdx.x % Side);
+  const int cols = static_cast<int>(work.c.cols);
+  if (row >= work.c.rows) return;
+#pragma unroll 1
+  for (int col = static_cast<int>(threadIdx.x / Side); col < cols; col += batch * together) {
+    ThreadTile<T, 1, batch> part({0, 0, 1, together});
+    part.for_each([&](int, int j, SumOf<T>& sum) { sum = held[(col + j) * S::pitch + row]; });
+    const Piece<T> c = work.c.block(row, col, 1, Side);
+    __builtin_assume(__isGlobal(c.data));
+    finish(part, 1, cols - col, adds, work.alpha, !equals(work.beta, 0), work.beta,
+           work.z.block(row, col, 1, Side), c);
+  }
+}
 
 template <class T, int Side>
 __global__ __launch_bounds__(Shape<T, Side>::threads, Shape<T, Side>::resident) void multiply_tiles(
     const __grid_constant__ GemmProblem p, Index first_tile) {
   using S = Shape<T, Side>;
   extern __shared__ __align__(16) char shared[];
-  const Tile place = tile_of(p.tiles, p.c, first_tile + blockIdx.x);
-  if (!admits(p.mask, place.item)) return;
+  auto& work = *reinterpret_cast<Work<T>*>(shared + S::slab_bytes);
+  if (threadIdx.x < 4) work.find(p, first_tile + blockIdx.x, Side);
+  __syncthreads();
+  if (!work.admitted) return;
   const int worker = static_cast<int>(threadIdx.x) / S::Tile::threads;
   typename S::Tile tile({worker % S::workers_m, worker / S::workers_m, S::workers_m, S::workers_n});
+  const bool busy = tile.reaches(static_cast<int>(work.c.rows), static_cast<int>(work.c.cols));
 
-  const Piece<T> a = piece_of<T>(p.a, place.item);
-  const Piece<T> b = piece_of<T>(p.b, place.item).transposed();
-  const bool adds = a.cols > 0 && !equals(factor_value<T>(p.alpha, place.item), 0);
+  const bool adds = work.rows.cols > 0 && !equals(work.alpha, 0);
   if (adds) {
-    SlabCopier<T, Side> rows(a.block(place.row, 0, Side, a.cols));
-    SlabCopier<T, Side> cols(b.block(place.col, 0, Side, a.cols));
+    SlabCopier<T, Side> rows(work.rows);
+    SlabCopier<T, Side> cols(work.cols);
     const auto slot = [&](int stage, int operand) {
       return reinterpret_cast<T*>(shared) + (2 * stage + operand) * slab * S::pitch;
     };
     const auto fetch = [&](int stage, Index left) {
       if (left > 0) {
-        rows.fetch(slot(stage, 0), static_cast<int>(smaller<Index>(left, slab)));
-        cols.fetch(slot(stage, 1), static_cast<int>(smaller<Index>(left, slab)));
+        const int depth = static_cast<int>(smaller<Index>(left, slab));
+        rows.fetch(slot(stage, 0), depth, work.rows.col_stride);
+        cols.fetch(slot(stage, 1), depth, work.cols.col_stride);
       }
       commit_copies();
     };
-    for (int stage = 0; stage < stages; ++stage) fetch(stage, a.cols - stage * slab);
+    for (int stage = 0; stage < stages; ++stage) fetch(stage, work.rows.cols - stage * slab);
     int stage = 0;
-    for (Index left = a.cols; left > 0; left -= slab, stage = (stage + 1) % stages) {
+    for (Index left = work.rows.cols; left > 0; left -= slab, stage = (stage + 1) % stages) {
       await_copies<stages - 1>();
       __syncthreads();
       const Panel<T, true> left_panel{slot(stage, 0), 1, S::pitch, Side, p.a.conjugate};
       const Panel<T, true> right_panel{slot(stage, 1), 1, S::pitch, Side, p.b.conjugate};
-      if (left >= slab) {
-        tile.template add<4>(left_panel, right_panel, slab);
-      } else {
-        tile.template add<1>(left_panel, right_panel, left);
+      if (busy && left >= slab) {
+        tile.template add<slab>(left_panel, right_panel, slab);
+      } else if (busy) {
+        tile.template add<1>(left_panel, right_panel, static_cast<unsigned>(left) % slab);
       }
       if (left > stages * slab) __syncthreads();
       fetch(stage, left - stages * slab);
     }
   }
-
-  const SumOf<T> beta = factor_value<T>(p.beta, place.item);
-  const Piece<T> c = piece_of<T>(p.c, place.item).block(place.row, place.col, Side, Side);
-  const Piece<T> z = piece_of<T>(p.z, place.item).block(place.row, place.col, Side, Side);
-  finish(tile, static_cast<int>(c.rows), static_cast<int>(c.cols), adds, factor_value<T>(p.alpha, place.item),
-         !equals(beta, 0), beta, z, c);
+  write_out<T, Side>(tile, work, adds, reinterpret_cast<SumOf<T>*>(shared));
 }
 
 template <class T, int Side>
 void launch(const Stream& stream, const GemmProblem& p) {
   using S = Shape<T, Side>;
-  if constexpr (S::shared_bytes > 48 << 10) {
+  constexpr int shared_bytes = S::slab_bytes + sizeof(Work<T>);
+  if constexpr (shared_bytes > 48 << 10) {
     check(cudaFuncSetAttribute(multiply_tiles<T, Side>, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                               S::shared_bytes),
+                               shared_bytes),
           "give a kernel its shared memory");
   }
   for_each_grid(p.tiles.count, [&](Index first, unsigned blocks) {
-    stream.launch(multiply_tiles<T, Side>, {blocks, S::threads, S::shared_bytes}, p, first);
+    stream.launch(multiply_tiles<T, Side>, {blocks, S::threads, shared_bytes}, p, first);
   });
 }
 

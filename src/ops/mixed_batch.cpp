@@ -13,7 +13,7 @@ namespace smalti::detail {
 namespace {
 
 /// Small tiles waste less on small items, and large ones read their operands fewer times.
-int tile_side(double mean_side) { return mean_side > 36 ? 64 : 32; }
+int tile_side(double mean_side) { return mean_side > 96 ? 64 : 32; }
 
 std::uint64_t digest(const std::vector<Item>& items, Index Item::* extent) {
   std::vector<Index> extents;
@@ -56,8 +56,7 @@ Index first_mismatch(const Dense& a, Axis a_axis, const Dense& b, Axis b_axis) {
 
 Tiles tiles_of(const Dense& output) {
   if (is_mixed(output)) return output.shapes->tiles;
-  const int side = tile_side(static_cast<double>(smaller(output.rows, output.cols)));
-  return {side, output.count * divide_up(output.rows, side) * divide_up(output.cols, side), nullptr};
+  return even_tiles(output, tile_side(static_cast<double>(smaller(output.rows, output.cols))));
 }
 
 void keep_if_mixed(Backend& backend, const Dense& a) {

@@ -88,6 +88,27 @@ struct ByRange : Copier<From, To, Adds> {
   }
 };
 
+/// `target(i, j) = source(i, j)` over a tile, along the memory of `piece`. A lane reads all of its elements
+/// before it writes any.
+template <class T, class Source, class Target>
+SMALTI_FUNCTION void move_tile(const Team& team, const Piece<T>& piece, const Source& source,
+                               const Target& target) {
+  constexpr int step = side / per_point;
+  const bool down = runs_down(piece);
+  const auto lines = static_cast<int>(down ? piece.cols : piece.rows);
+  parallel_for(TeamThreadRange(team, smaller(step, lines)), [&](int first) {
+    parallel_for(ThreadVectorRange(team, static_cast<int>(down ? piece.rows : piece.cols)), [&](int along) {
+      std::decay_t<decltype(source(0, 0))> values[per_point] = {};
+      for (int e = 0, line = first; e < per_point; ++e, line += step) {
+        if (line < lines) values[e] = source(down ? along : line, down ? line : along);
+      }
+      for (int e = 0, line = first; e < per_point; ++e, line += step) {
+        if (line < lines) target(down ? along : line, down ? line : along) = values[e];
+      }
+    });
+  });
+}
+
 template <class From, class To, bool Adds>
 struct ByTile : Copier<From, To, Adds> {
   SMALTI_FUNCTION void operator()(const Team& team) const {
@@ -104,10 +125,9 @@ struct ByTile : Copier<From, To, Adds> {
       for (Index row = 0; row < whole_to.rows; row += side) {
         const Piece<From> from = whole_from.block(row, col, side, side);
         const Piece<To> to = whole_to.block(row, col, side, side);
-        for_each_element(team, from, [&](int i, int j) { held(i, j) = from(i, j); });
+        move_tile(team, from, from, held);
         team.team_barrier();
-        for_each_element(team, to,
-                         [&](int i, int j) { to(i, j) = this->result(alpha, held(i, j), to(i, j)); });
+        move_tile(team, to, [&](int i, int j) { return this->result(alpha, held(i, j), to(i, j)); }, to);
         team.team_barrier();
       }
     }
@@ -119,9 +139,11 @@ void launch(const Queue& q, const CopyProblem& p) {
   const bool crosses =
       magnitude(p.from.col_stride) < magnitude(p.from.row_stride) && smaller(p.to.rows, p.to.cols) >= 16;
   if (crosses || is_mixed(p.from) || is_mixed(p.to)) {
-    const auto policy = TeamPolicy(p.tiles.count, auto_size, side)
+    CopyProblem tiled = p;
+    if (!is_mixed(p.to)) tiled.tiles = even_tiles(p.to, side);
+    const auto policy = TeamPolicy<LaunchBounds<256, 5>>(tiled.tiles.count, auto_size, side)
                             .scratch_per_team(scratch_size<From>(Index{side} * (side + 1)));
-    return parallel_for(q, "smalti::copy", policy, ByTile<From, To, Adds>{{p}});
+    return parallel_for(q, "smalti::copy", policy, ByTile<From, To, Adds>{{tiled}});
   }
   const bool batches = p.to.rows >= 32 * per_point && q.device().kind != DeviceKind::cpu;
   const Index step = batches ? round_up(divide_up(p.to.rows, per_point), 8) : 0;

@@ -42,13 +42,11 @@ struct ScaledSquares {
   static constexpr double lift = 0x1p600;
   SMALTI_FUNCTION void add(double value) {
     const double size = magnitude(value);
-    if (size > 0x1p480) {
-      large = multiply_add(size / lift, size / lift, large);
-    } else if (size < 0x1p-500) {
-      small = multiply_add(size * lift, size * lift, small);
-    } else {
-      medium = multiply_add(size, size, medium);
-    }
+    const double lowered = size > 0x1p480 ? size / lift : 0;
+    const double lifted = size < 0x1p-500 ? size * lift : 0;
+    const double plain = size > 0x1p480 || size < 0x1p-500 ? 0 : size;
+    *this = {multiply_add(lifted, lifted, small), multiply_add(plain, plain, medium),
+             multiply_add(lowered, lowered, large)};
   }
   SMALTI_FUNCTION ScaledSquares operator+(const ScaledSquares& o) const {
     return {small + o.small, medium + o.medium, large + o.large};
