@@ -1,69 +1,111 @@
 // What a tiling of GEMM should cost. One block's demand on each resource is counted in cycles of its
 // multiprocessor, and the result is a soft maximum of those and of the block's latency, which the resident
-// blocks share. The weights were fitted to timings of random shapes on an H100.
+// blocks share. The constants are no hardware data: they were fitted to 2,000 timings of 180 shapes on an
+// H100, so that the cheapest tiling is a fast one.
 #include <cmath>
 
 #include "cuda/gemm_selection.hpp"
 
 namespace smalti::detail::cuda {
-double W[24] = {13,  36, 40,  12,  6, 1.3, 2.5, 1.0, 1200, 400, 6,  1.0,
-                1.0, 4,  0.5, 1.0, 8, 0.5, 20,  1,   1,    1,   150};
+namespace {
 
-double estimated_cycles(const GemmForm& form, const GemmTiling& t) {
-  const auto type = static_cast<ScalarType>(form.type);
-  const auto size = static_cast<double>(size_of(type));
-  const bool tensor = t.tensor != 0;
-  const bool staged = t.stages != 0;
-  const auto m = static_cast<double>(form.m);
-  const auto n = static_cast<double>(form.n);
-  const auto k = static_cast<double>(form.k);
-  const double row_tiles = std::ceil(m / t.rows());
-  const double col_tiles = std::ceil(n / t.cols());
-  const double items = t.teams / (row_tiles * col_tiles);
-  const double warps = static_cast<double>(t.threads()) / warp_size;
-  const double steps = std::ceil(k / step_depth(form, tensor));
-  const double stages = staged ? std::ceil(k / t.depth) : 0;
+constexpr double memory_bytes_per_cycle = 14.5;
+constexpr double cache_bytes_per_cycle = 21.2;
+constexpr double cycles_to_start_block = 87;
 
-  // Bytes. A run that starts or ends inside a sector moves all of it.
-  const double output = m * n * size * items * (form.beta_is_zero != 0 ? 1 : 2);
-  const double from_memory = (m + n) * k * size * items + output;
-  const auto overhang = [&](const Staging& s, int lines) {
-    return staged && s.one_run == 0 && s.aligned == 0
-               ? 1 + W[18] / (size * (s.along_k != 0 ? t.depth : lines))
-               : 1.0;
-  };
-  const double input =
-      (m * col_tiles * overhang(t.a, t.rows()) + n * row_tiles * overhang(t.b, t.cols())) * k * size * items;
-  const double store_run = size * (tensor ? smaller(8.0, m) : t.workers_m);
-  const bool whole_sectors =
-      form.c.aligned != 0 && std::fmod(store_run, 32) == 0 && std::fmod(m * size, 32) == 0;
-  const double stored = output * (t.stage_output != 0 || whole_sectors ? 1 : 1 + W[7] * 32 / store_run);
+/// The counts of one block's work.
+class Demand {
+ public:
+  Demand(const GemmForm& form, const GemmTiling& t) : form_(form), t_(t) {}
+
+  double items() const { return t_.teams / (row_tiles_ * col_tiles_); }
+  double memory_cycles() const {
+    return ((m_ + n_) * k_ * size_ * items() + output_bytes()) / memory_bytes_per_cycle;
+  }
+  double cache_cycles() const { return (loaded_bytes() + stored_bytes()) / cache_bytes_per_cycle; }
+  double issue_cycles() const { return warps_ * instructions() / 4; }
+
+  double arithmetic_cycles() const {
+    const bool wide = type_ == ScalarType::f64 || type_ == ScalarType::c64;
+    return warps_ * products() * (tensor_ ? (wide ? 4 : 0.5) : (wide ? 0.5 : 0.25)) * 1.16;
+  }
+
+  /// The path from the L1 cache and shared memory to the registers.
+  double data_path_cycles() const {
+    const double passes = larger(1.0, size_ / 4) * (tensor_ ? 1 : 0.407);
+    const double per_pass = staged_ ? 1.19 : (tensor_ ? 1.52 : 5.93);
+    return warps_ * loads() * passes * per_pass + (loaded_bytes() + 3.86 * stored_bytes()) / 58.2;
+  }
+
+  double latency_cycles() const {
+    const double more_round_trips =
+        staged_ ? (stages_ - 1) / (t_.stages - 1) : steps_ / smaller(t_.unroll, 4) - 1;
+    const double first_stage = loaded_bytes() / larger(stages_, 1.0) / cache_bytes_per_cycle;
+    return 452 + larger(0.0, more_round_trips) * 1240 + first_stage +
+           larger(instructions() * 3.02, arithmetic_cycles() * 1.58);
+  }
+
+ private:
+  double output_bytes() const { return m_ * n_ * size_ * items() * (form_.beta_is_zero != 0 ? 1 : 2); }
+
+  // A run that starts or ends inside a sector moves all of it.
+  double loaded_bytes() const {
+    const auto overhang = [&](const Staging& s, int lines) {
+      const bool ragged = staged_ && s.one_run == 0 && s.aligned == 0;
+      return ragged ? 1 + 26.1 / (size_ * (s.along_k != 0 ? t_.depth : lines)) : 1.0;
+    };
+    const double lines =
+        m_ * col_tiles_ * overhang(t_.a, t_.rows()) + n_ * row_tiles_ * overhang(t_.b, t_.cols());
+    return lines * k_ * size_ * items();
+  }
+  double stored_bytes() const {
+    const double run = size_ * (tensor_ ? smaller(8.0, m_) : t_.workers_m);
+    const bool whole_sectors =
+        form_.c.aligned != 0 && std::fmod(run, 32) == 0 && std::fmod(m_ * size_, 32) == 0;
+    return output_bytes() * (t_.stage_output != 0 || whole_sectors ? 1 : 1 + 19.4 / run);
+  }
 
   // Instructions of one warp.
-  const double loads = steps * (t.atoms_m * (tensor ? 2 : 1) + t.atoms_n) * (tensor && size == 2 ? 2 : 1);
-  const double products = steps * t.atoms_m * t.atoms_n * (is_complex_type(type) ? 4 : 1);
-  const double results = t.atoms_m * t.atoms_n * (tensor ? 4 : 1);
-  const bool simple_copies = t.a.one_run != 0 && t.b.one_run != 0;
-  const double copies = staged ? std::ceil(input / (chunk_bytes * t.threads()) / stages + W[19]) * stages : 0;
-  const double instructions = W[2] + loads * (size == 2 ? 2 : 1) + products +
-                              copies * (simple_copies ? W[16] : W[3]) + results * W[4] + stages * W[13] * 4;
+  double loads() const {
+    return steps_ * (t_.atoms_m * (tensor_ ? 2 : 1) + t_.atoms_n) * (tensor_ && size_ == 2 ? 2 : 1);
+  }
+  double products() const { return steps_ * t_.atoms_m * t_.atoms_n * (is_complex_type(type_) ? 4 : 1); }
+  double instructions() const {
+    const double results = t_.atoms_m * t_.atoms_n * (tensor_ ? 4 : 1);
+    const double copies =
+        staged_ ? std::ceil(loaded_bytes() / (chunk_bytes * t_.threads()) / stages_ + 7.48) * stages_ : 0;
+    const double per_copy = t_.a.one_run != 0 && t_.b.one_run != 0 ? 10.3 : 17;
+    return 27.9 + loads() * (size_ == 2 ? 2 : 1) + products() + copies * per_copy + results * 11.6 +
+           stages_ * 16.8;
+  }
 
-  const bool wide = type == ScalarType::f64 || type == ScalarType::c64;
-  const double arithmetic = warps * products * (tensor ? (wide ? 4 : 0.5) : (wide ? 0.5 : 0.25)) * W[11];
-  const double passes = larger(1.0, size / 4) * (tensor ? 1 : W[17]);
-  const double data_path = warps * loads * passes * (staged ? W[5] : W[6] * (tensor ? 1 : W[20] * 2)) +
-                           (input + stored * W[21]) / 128 * W[12];
-  const double round_trips = staged ? (stages - 1) / (t.stages - 1) : steps / smaller(t.unroll, 4) - 1;
-  const double latency = W[8] + larger(0.0, round_trips) * W[9] +
-                         larger(instructions * W[10], arithmetic * W[15]) +
-                         input / larger(stages, 1.0) / W[1] * W[14] * 2;
+  const GemmForm& form_;
+  const GemmTiling& t_;
+  ScalarType type_ = static_cast<ScalarType>(form_.type);
+  double size_ = static_cast<double>(size_of(type_));
+  bool tensor_ = t_.tensor != 0;
+  bool staged_ = t_.stages != 0;
+  double m_ = static_cast<double>(form_.m);
+  double n_ = static_cast<double>(form_.n);
+  double k_ = static_cast<double>(form_.k);
+  double row_tiles_ = std::ceil(m_ / t_.rows());
+  double col_tiles_ = std::ceil(n_ / t_.cols());
+  double warps_ = static_cast<double>(t_.threads()) / warp_size;
+  double steps_ = std::ceil(k_ / step_depth(form_, tensor_));
+  double stages_ = staged_ ? std::ceil(k_ / t_.depth) : 0;
+};
 
+}  // namespace
+
+double estimated_cycles(const GemmForm& form, const GemmTiling& t) {
+  const Demand demand(form, t);
   double total = 0;
-  for (const double cycles : {from_memory / W[0], (input + stored) / W[1], warps * instructions / 4,
-                              arithmetic, data_path, latency / t.resident, W[22]}) {
+  for (const double cycles :
+       {demand.memory_cycles(), demand.cache_cycles(), demand.issue_cycles(), demand.arithmetic_cycles(),
+        demand.data_path_cycles(), demand.latency_cycles() / t.resident, cycles_to_start_block}) {
     total += cycles * cycles * cycles * cycles;
   }
-  return std::sqrt(std::sqrt(total)) / items;
+  return std::sqrt(std::sqrt(total)) / demand.items();
 }
 
 }  // namespace smalti::detail::cuda

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
-#include <cstdlib>
 
 #include "backend/blas_layout.hpp"
 
@@ -33,20 +32,28 @@ bool vendor_can(const GemmProblem& p) {
 }  // namespace
 
 bool suits_vendor(const GemmProblem& p, const DeviceLimits& limits) {
-  static const char* forced = getenv("XV");
-  if (forced) return forced[0] == '1' && vendor_can(p);
   const Index m = p.c.rows;
   const Index n = p.c.cols;
   const Index k = p.a.cols;
   const bool single = p.type == ScalarType::f32 || p.type == ScalarType::c32;
-  const bool large = smaller(m, n) > 128 && k > 64;
+  const bool large = smaller(m, n) > 128 && k >= 64;
+  // With every tile full, its deeper pipeline wins earlier.
+  const bool wide = p.type == ScalarType::f64 || p.type == ScalarType::c64;
+  const bool full_tiles =
+      wide && (m | n | k) % 32 == 0 && larger(m, n) >= 96 && k >= (p.type == ScalarType::c64 ? 96 : 256);
+  const bool large_gemv =
+      n == 1 && p.c.count * m * k * size_of(p.type) >= 32 << 20 &&
+      (p.type == ScalarType::f16 ? m * k > 16384 : p.c.count == 1 && smaller(m, k) >= 1024);
   const bool rounds = p.tf32 && single && std::min({m, n, k}) >= 64;
   // Our kernels do not split k among blocks.
   const bool starved = k >= 4096 && p.c.count * divide_up(m, 16) * divide_up(n, 16) < limits.multiprocessors;
-  return (large || rounds || starved) && vendor_can(p);
+  return (large || full_tiles || large_gemv || rounds || starved) && vendor_can(p);
 }
 
-bool suits_gemv(const GemmProblem& p) { return p.c.cols == 1 && p.a.cols >= 16 && !is_mixed(p); }
+bool suits_gemv(const GemmProblem& p) {
+  const bool many_small = p.c.count >= 1024 && p.c.rows >= 8 && p.c.rows * p.a.cols <= 16384;
+  return p.c.cols == 1 && p.a.cols >= 16 && !many_small && !is_mixed(p);
+}
 
 GemvTiling gemv_tiling(const GemmProblem& p, const DeviceLimits& limits) {
   const Index rows = p.c.count * p.c.rows;
@@ -55,13 +62,13 @@ GemvTiling gemv_tiling(const GemmProblem& p, const DeviceLimits& limits) {
   const bool along_k = magnitude(p.a.col_stride) < magnitude(p.a.row_stride) || p.c.rows == 1;
   // Along k, a row's threads must read whole sectors. Across rows, splitting keeps a block's work short,
   // which evens out the end of the launch.
-  const int for_memory = along_k ? std::clamp(floor_log2(k / 8), floor_log2(32 / size), warp_bits)
-                                 : std::min(floor_log2(k / 16), 3);
+  const int for_memory = along_k ? std::clamp(floor_log2(k / 16), floor_log2(32 / size), warp_bits)
+                                 : std::min(floor_log2(k / 32), 3);
   const Index resident = Index{limits.multiprocessors} * limits.threads_per_multiprocessor;
   const int for_occupancy = std::min(floor_log2(resident / rows), floor_log2(k / 4));
   const int most = along_k ? gemv_thread_bits : gemv_thread_bits - floor_log2(smaller(64 / size, p.c.rows));
-  static const char* forced = getenv("XG");
-  return {along_k, std::clamp(std::max(for_memory, for_occupancy) + (forced ? atoi(forced) : 0), 0, most)};
+
+  return {along_k, std::clamp(std::max(for_memory, for_occupancy), 0, most)};
 }
 
 }  // namespace smalti::detail::cuda

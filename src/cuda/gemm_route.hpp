@@ -17,7 +17,8 @@ struct GemvTiling {
   int slice_bits;  ///< A row has 2^slice_bits threads.
 };
 
-/// Whether the problem is a GEMV with rows long enough for the kernel of that name.
+/// Whether the problem is a GEMV with rows long enough for the kernel of that name. Many small items
+/// are quicker as GEMMs, which stage each as one run of memory.
 bool suits_gemv(const GemmProblem& problem);
 GemvTiling gemv_tiling(const GemmProblem& problem, const DeviceLimits& limits);
 

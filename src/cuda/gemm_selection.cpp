@@ -60,10 +60,12 @@ int registers_for(const GemmForm& form, const GemmTiling& t) {
   const int words = larger(1, static_cast<int>(size_of(type_of(form))) / 4);
   const int sums = t.atoms_m * t.atoms_n * (t.tensor != 0 ? 4 : 1) * words;
   const int operands = (t.atoms_m * (t.tensor != 0 ? 2 : 1) + t.atoms_n) * words;
-  const int wanted =
-      sums + operands * (t.stages == 0 ? smaller(t.unroll, 4) : 1) + (form.beta_is_zero != 0 ? 28 : 36);
-  return round_up(larger(wanted, t.tensor != 0 && words > 1 ? 64 : 32),
-                  8);  // ptxas refuses FP64 MMAs in fewer
+  const bool in_one_pass = t.stages != 0 && t.depth >= form.k;
+  const int copies_of_operands =
+      t.stages == 0 ? smaller(t.unroll, 4) : (t.tensor != 0 && !in_one_pass ? 2 : 1);
+  const int addresses = (form.beta_is_zero != 0 ? 28 : 36) + (t.tensor != 0 && !in_one_pass ? 20 : 0);
+  const int least = t.tensor != 0 && words > 1 ? 64 : 32;  // ptxas refuses FP64 MMAs in fewer than 64
+  return round_up(larger(sums + operands * copies_of_operands + addresses, least), 8);
 }
 
 /// The warps that fit a multiprocessor, each quarter of which has its own registers.
@@ -84,6 +86,32 @@ void consider(GemmTiling t, const GemmForm& form, const DeviceLimits& limits,
                          warps_with(registers) * warp_size / t.threads(),
                          limits.shared_bytes_per_multiprocessor / (t.shared_bytes + reserved_shared_bytes)});
   if (t.resident > 0) found.push_back(t);
+}
+
+/// Tiny items leave one choice that matters: a thread for each row, with just enough columns that the
+/// resident threads keep the memory busy. Staging pays once they would read partial sectors again and again.
+std::vector<GemmTiling> tiny_tilings(const GemmForm& form, const DeviceLimits& limits) {
+  if (uses_tensor_cores(form) || form.m * form.n > 64 || form.k > 8) return {};
+  constexpr Index bytes_per_thread = 36;
+  const Index bytes = size_of(type_of(form)) *
+                      ((form.m + form.n) * form.k + form.m * form.n * (form.beta_is_zero != 0 ? 1 : 2));
+  const Index workers = std::clamp<Index>(bytes / (form.m * bytes_per_thread), 1, form.n);
+  GemmTiling t{};
+  t.atoms_m = 1;
+  t.atoms_n = static_cast<int>(smaller<Index>(divide_up(form.n, workers), 8));
+  t.workers_m = static_cast<int>(form.m);
+  t.workers_n = static_cast<int>(divide_up(form.n, t.atoms_n));
+  t.teams = 128 / t.team_threads();
+  std::vector<GemmTiling> found;
+  const bool rereads = form.n > 1 || (is_complex_type(type_of(form)) && form.a.row_stride != 1);
+  if (rereads && (form.k > 4 || size_of(type_of(form)) == 16)) {
+    GemmTiling staged = t;
+    staged.stages = 2;
+    staged.depth = 8;
+    consider(staged, form, limits, found);
+  }
+  consider(t, form, limits, found);
+  return found;
 }
 
 }  // namespace
@@ -129,6 +157,7 @@ std::vector<GemmTiling> candidate_tilings(const GemmForm& form, const DeviceLimi
 GemmTiling special_tiling(const GemmForm& form, const DeviceLimits& limits) {
   // With few items, the smallest workers finish soonest.
   if (form.few_items != 0) return direct_tiling(form, {1, 1});
+  if (const std::vector<GemmTiling> tiny = tiny_tilings(form, limits); !tiny.empty()) return tiny.front();
   const std::vector<GemmTiling> candidates = candidate_tilings(form, limits);
   return *std::ranges::min_element(candidates, {},
                                    [&](const GemmTiling& t) { return estimated_cycles(form, t); });

@@ -44,7 +44,7 @@ TEST(Growth, NoneOverAHundredThousandCallsOfChangingShapes) {
     }
     q.wait();
   };
-  calls(30'000);
+  calls(100'000);
   const Index device_before = device_bytes_in_use();
   const Index host_before = host_bytes_in_use();
   calls(100'000);
