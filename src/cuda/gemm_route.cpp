@@ -38,9 +38,7 @@ bool suits_vendor(const GemmProblem& p, const DeviceLimits& limits) {
   const bool single = p.type == ScalarType::f32 || p.type == ScalarType::c32;
   const bool large = smaller(m, n) > 128 && k >= 64;
   // With every tile full, its deeper pipeline wins earlier.
-  const bool wide = p.type == ScalarType::f64 || p.type == ScalarType::c64;
-  const bool full_tiles =
-      wide && (m | n | k) % 32 == 0 && larger(m, n) >= 96 && k >= (p.type == ScalarType::c64 ? 96 : 256);
+  const bool full_tiles = p.type == ScalarType::c64 && (m | n | k) % 32 == 0 && std::min({m, n, k}) >= 96;
   const bool large_gemv =
       n == 1 && p.c.count * m * k * size_of(p.type) >= 32 << 20 &&
       (p.type == ScalarType::f16 ? m * k > 16384 : p.c.count == 1 && smaller(m, k) >= 1024);

@@ -10,7 +10,6 @@ namespace smalti::detail::cuda {
 namespace {
 
 constexpr int slab = 8;
-constexpr int stages = 4;
 
 template <class T, int Side>
 struct Shape {
@@ -20,11 +19,15 @@ struct Shape {
   static constexpr int workers_n = threads / (tensor ? warp_size : 1) / workers_m;
   using Tile = std::conditional_t<tensor, TensorTile<T, Side / 16 / 2, Side / 8 / workers_n>,
                                   ThreadTile<T, 4, Side / workers_n>>;
-  static constexpr int pitch = Side + 4;  // the four k of a step start in different banks
+  static constexpr int stages = Side == 32 ? 2 : 4;  // small items gain more from resident blocks
+  static constexpr int pitch = Side + 4;             // the four k of a step start in different banks
   // The slabs, whose place the sums take at the end.
   static constexpr int slab_bytes = pitch * larger(stages * 2 * slab * sizeof(T), Side * sizeof(SumOf<T>));
-  static constexpr int resident =
-      (Side == 32 ? (sizeof(T) == 16 ? 512 : 640) : (sizeof(T) == 16 ? 256 : 512)) / threads;
+  static constexpr int resident = (Side == 32 ? (sizeof(T) == 16 ? 512
+                                                 : is_complex<T> ? 640
+                                                                 : 1024)
+                                              : (sizeof(T) == 16 ? 256 : 512)) /
+                                  threads;
 };
 
 /// What a block works on. One warp finds it, with a lane for each operand, so that the loads of a mixed
@@ -95,14 +98,9 @@ class SlabCopier {
   Index pass_stride_;
 };
 
-/// Stores the sums, which pass through shared memory so that a warp writes whole runs of c.
-template <class T, int Side, class Sums>
-__device__ __forceinline__ void write_out(Sums& tile, const Work<T>& work, bool adds, SumOf<T>* held) {
+template <class T, int Side>
+__device__ __forceinline__ void write_out(const SumOf<T>* sums, const Work<T>& work, bool adds) {
   using S = Shape<T, Side>;
-
-  __syncthreads();
-  tile.for_each([&](int i, int j, const SumOf<T>& sum) { held[j * S::pitch + i] = sum; });
-  __syncthreads();
   constexpr int batch = 4;
   constexpr int together = S::threads / Side;
   const int row = static_cast<int>(threadIdx.x % Side);
@@ -111,7 +109,7 @@ __device__ __forceinline__ void write_out(Sums& tile, const Work<T>& work, bool 
 #pragma unroll 1
   for (int col = static_cast<int>(threadIdx.x / Side); col < cols; col += batch * together) {
     ThreadTile<T, 1, batch> part({0, 0, 1, together});
-    part.for_each([&](int, int j, SumOf<T>& sum) { sum = held[(col + j) * S::pitch + row]; });
+    part.for_each([&](int, int j, SumOf<T>& sum) { sum = sums[(col + j) * S::pitch + row]; });
     const Piece<T> c = work.c.block(row, col, 1, Side);
     __builtin_assume(__isGlobal(c.data));
     finish(part, 1, cols - col, adds, work.alpha, !equals(work.beta, 0), work.beta,
@@ -123,14 +121,19 @@ template <class T, int Side>
 __global__ __launch_bounds__(Shape<T, Side>::threads, Shape<T, Side>::resident) void multiply_tiles(
     const __grid_constant__ GemmProblem p, Index first_tile) {
   using S = Shape<T, Side>;
+  constexpr int stages = S::stages;
   extern __shared__ __align__(16) char shared[];
   auto& work = *reinterpret_cast<Work<T>*>(shared + S::slab_bytes);
   if (threadIdx.x < 4) work.find(p, first_tile + blockIdx.x, Side);
   __syncthreads();
   if (!work.admitted) return;
   const int worker = static_cast<int>(threadIdx.x) / S::Tile::threads;
-  typename S::Tile tile({worker % S::workers_m, worker / S::workers_m, S::workers_m, S::workers_n});
-  const bool busy = tile.reaches(static_cast<int>(work.c.rows), static_cast<int>(work.c.cols));
+  const Worker place{worker % S::workers_m, worker / S::workers_m, S::workers_m, S::workers_n};
+  // Threads take elements in turn. Warps take blocks, so that those past an item's edge have nothing to do.
+  typename S::Tile tile(S::tensor ? Worker{0, 0, 1, 1} : place);
+  const int row = S::tensor ? place.row * (Side / place.rows) : 0;
+  const int col = S::tensor ? place.col * (Side / place.cols) : 0;
+  const bool busy = row < work.c.rows && col < work.c.cols;
 
   const bool adds = work.rows.cols > 0 && !equals(work.alpha, 0);
   if (adds) {
@@ -152,8 +155,8 @@ __global__ __launch_bounds__(Shape<T, Side>::threads, Shape<T, Side>::resident) 
     for (Index left = work.rows.cols; left > 0; left -= slab, stage = (stage + 1) % stages) {
       await_copies<stages - 1>();
       __syncthreads();
-      const Panel<T, true> left_panel{slot(stage, 0), 1, S::pitch, Side, p.a.conjugate};
-      const Panel<T, true> right_panel{slot(stage, 1), 1, S::pitch, Side, p.b.conjugate};
+      const Panel<T, true> left_panel{slot(stage, 0) + row, 1, S::pitch, Side, p.a.conjugate};
+      const Panel<T, true> right_panel{slot(stage, 1) + col, 1, S::pitch, Side, p.b.conjugate};
       if (busy && left >= slab) {
         tile.template add<slab>(left_panel, right_panel, slab);
       } else if (busy) {
@@ -163,7 +166,13 @@ __global__ __launch_bounds__(Shape<T, Side>::threads, Shape<T, Side>::resident) 
       fetch(stage, left - stages * slab);
     }
   }
-  write_out<T, Side>(tile, work, adds, reinterpret_cast<SumOf<T>*>(shared));
+  // The sums pass through shared memory, so that a warp writes whole runs of c.
+  auto* const sums = reinterpret_cast<SumOf<T>*>(shared);
+  __syncthreads();
+  if (busy)
+    tile.for_each([&](int i, int j, const SumOf<T>& sum) { sums[(col + j) * S::pitch + row + i] = sum; });
+  __syncthreads();
+  write_out<T, Side>(sums, work, adds);
 }
 
 template <class T, int Side>

@@ -13,7 +13,7 @@ namespace smalti::detail {
 namespace {
 
 /// Small tiles waste less on small items, and large ones read their operands fewer times.
-int tile_side(double mean_side) { return mean_side > 96 ? 64 : 32; }
+int tile_side(double mean_side) { return mean_side > 36 ? 64 : 32; }
 
 std::uint64_t digest(const std::vector<Item>& items, Index Item::* extent) {
   std::vector<Index> extents;

@@ -59,9 +59,6 @@ class ThreadTile {
     }
   }
 
-  /// Whether the worker has any element within `rows` x `cols`.
-  __device__ bool reaches(int rows, int cols) const { return row(0) < rows && col(0) < cols; }
-
   /// Calls `visit(row, col, sum)` for each element, which it may change.
   template <class Visit>
   __device__ void for_each(const Visit& visit) {
@@ -160,8 +157,6 @@ class TensorTile {
     for (Index s = 0; s < steps; ++s) step(a, b, s * Step::depth, Step::depth);
     if (depth % Step::depth != 0) step(a, b, steps * Step::depth, static_cast<int>(depth % Step::depth));
   }
-
-  __device__ bool reaches(int rows, int cols) const { return worker_.row * 16 < rows && first_col(0) < cols; }
 
   template <class Visit>
   __device__ void for_each(const Visit& visit) {
