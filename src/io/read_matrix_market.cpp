@@ -130,6 +130,8 @@ class Parser {
       lines_.fail("the file starts with ", quote(first),
                   "; it must be ASCII or UTF-8 text that starts with %%MatrixMarket");
     }
+    if (rest_.find('\r') < rest_.find_last_not_of(" \t\r"))
+      lines_.fail("the lines end in CR alone; save the file with LF or CR LF");
     keyword<bool>("object", {{"matrix", true}});
     file_.sparse = keyword<bool>("format", {{"coordinate", true}, {"array", false}});
     field_ = keyword<Field>("field", {{"real", Field::real},

@@ -26,8 +26,8 @@ TEST(TeamOnCpu, PassesAnExceptionOnAndUnwindsTheWaitingThreads) {
   for (const Queue& q : {Queue::cpu(1), Queue::cpu(3)}) {
     const auto alive = std::make_shared<int>();
     const auto body = [&](const Team& team) {
-      const std::shared_ptr<int> held =
-          alive;  // NOLINT(performance-unnecessary-copy-initialization): it counts
+      // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): the copy is what counts
+      const std::shared_ptr<int> held = alive;
       team.team_barrier();
       if (team.league_rank() == 4 && team.team_rank() == 2) throw std::runtime_error("mine");
       team.team_barrier();

@@ -97,6 +97,7 @@ TEST_F(MatrixFiles, ReadAsPeopleSaveThem) {
 TEST_F(MatrixFiles, ErrorsGiveTheFileTheLineAndTheCause) {
   EXPECT_TRUE(refuses("", 1, "empty"));
   EXPECT_TRUE(refuses("1 1 1\n", 1, "starts with \"1\""));
+  EXPECT_TRUE(refuses("%%MatrixMarket matrix array real general\r1 1\r2\r", 1, "CR alone"));
   EXPECT_TRUE(refuses("\xFF\xFE%", 1, "UTF-8"));
   EXPECT_TRUE(refuses("%%MatrixMarket matrix coordinate quaternion general\n", 1, "field is \"quaternion\""));
   EXPECT_TRUE(refuses(coordinate + "% only this\n", 2, "before the size line"));
