@@ -3,6 +3,7 @@
 // to set: it is used where that count fits the queue, and our own kernels serve where it would oversubscribe.
 #include <algorithm>
 #include <array>
+#include <string_view>
 
 #include "backend/blas_layout.hpp"
 #include "backend/dispatch.hpp"
@@ -25,6 +26,12 @@ struct Blas {
   int (*set_own_threads)(int) = nullptr;
 };
 
+/// An OpenBLAS that is older than an AVX-512 processor falls back to these kernels, of half our speed.
+bool has_narrower_vectors(const char* core) {
+  constexpr std::array<std::string_view, 4> narrow{"Prescott", "Sandybridge", "Haswell", "Zen"};
+  return std::string_view(instruction_set()) == "AVX-512" && std::ranges::count(narrow, core) != 0;
+}
+
 /// One that the program has loaded already comes first.
 Blas find_blas() {
   for (const int flags : {RTLD_NOLOAD, 0}) {
@@ -33,6 +40,9 @@ Blas find_blas() {
       Blas blas{{library.find<Gemm>("sgemm_"), library.find<Gemm>("dgemm_"), library.find<Gemm>("cgemm_"),
                  library.find<Gemm>("zgemm_")}};
       if (!library.complete()) continue;
+      if (auto* core = library.find<const char*()>("openblas_get_corename");
+          core != nullptr && has_narrower_vectors(core()))
+        continue;
       blas.process_threads = library.find<int()>("openblas_get_num_threads");
       blas.set_own_threads = library.find<int(int)>("MKL_Set_Num_Threads_Local");
       if (blas.process_threads != nullptr || blas.set_own_threads != nullptr) return blas;
