@@ -88,6 +88,19 @@ struct ByRange : Copier<From, To, Adds> {
   }
 };
 
+/// For the CPU: a point is a run of one column, so that the compiler has a plain loop to vectorise.
+template <class From, class To, bool Adds>
+struct ByRun : Copier<From, To, Adds> {
+  static constexpr Index length = 1024;
+  SMALTI_FUNCTION void operator()(Index run, Index j, Index item) const {
+    SumOf<To> alpha{};
+    if (!this->takes_part(item, alpha)) return;
+    const Piece<From> from = piece_of<From>(this->p.from, item).block(run * length, j, length, 1);
+    const Piece<To> to = piece_of<To>(this->p.to, item).block(run * length, j, length, 1);
+    for (Index i = 0; i < to.rows; ++i) to(i, 0) = this->result(alpha, from(i, 0), to(i, 0));
+  }
+};
+
 /// `target(i, j) = source(i, j)` over a tile, along the memory of `piece`. A lane reads all of its elements
 /// before it writes any.
 template <class T, class Source, class Target>
@@ -145,7 +158,13 @@ void launch(const Queue& q, const CopyProblem& p) {
                             .scratch_per_team(scratch_size<From>(Index{side} * (side + 1)));
     return parallel_for(q, "smalti::copy", policy, ByTile<From, To, Adds>{{tiled}});
   }
-  const bool batches = p.to.rows >= 32 * per_point && q.device().kind != DeviceKind::cpu;
+  if (q.device().kind == DeviceKind::cpu) {
+    using Body = ByRun<From, To, Adds>;
+    const MDRangePolicy<3, Fastest::first> runs({0, 0, 0},
+                                                {divide_up(p.to.rows, Body::length), p.to.cols, p.to.count});
+    return parallel_for(q, "smalti::copy", runs, Body{{p}});
+  }
+  const bool batches = p.to.rows >= 32 * per_point;
   const Index step = batches ? round_up(divide_up(p.to.rows, per_point), 8) : 0;
   const MDRangePolicy<3, Fastest::first> points({0, 0, 0},
                                                 {batches ? step : p.to.rows, p.to.cols, p.to.count});

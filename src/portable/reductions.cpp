@@ -41,7 +41,7 @@ struct ScaledSquares {
 
   static constexpr double lift = 0x1p600;
   SMALTI_FUNCTION void add(double value) {
-    const double size = magnitude(value);
+    const double size = fabs(value);
     const double lowered = size > 0x1p480 ? size / lift : 0;
     const double lifted = size < 0x1p-500 ? size * lift : 0;
     const double plain = size > 0x1p480 || size < 0x1p-500 ? 0 : size;
