@@ -3,6 +3,8 @@
 #include <omp.h>
 
 #include <algorithm>
+#include <chrono>
+#include <thread>
 
 #include "data.hpp"
 #include "peers/peers.hpp"
@@ -65,6 +67,8 @@ double seconds_on_all_threads(const Queue& q, const Job& job) {
       static_cast<void>(kept);
     }
   };
+  // A BLAS's own threads spin for a while after a call, and would share our cores.
+  if (q.device().units > 1) std::this_thread::sleep_for(std::chrono::milliseconds(150));
   return median_seconds(q, {call}, true)[0];
 }
 
