@@ -60,10 +60,14 @@ int registers_for(const GemmForm& form, const GemmTiling& t) {
   const int words = larger(1, static_cast<int>(size_of(type_of(form))) / 4);
   const int sums = t.atoms_m * t.atoms_n * (t.tensor != 0 ? 4 : 1) * words;
   const int operands = (t.atoms_m * (t.tensor != 0 ? 2 : 1) + t.atoms_n) * words;
-  const bool in_one_pass = t.stages != 0 && t.depth >= form.k;
+  const bool pipelined = t.tensor != 0 && t.stages != 0 && t.depth < form.k;
   const int copies_of_operands =
-      t.stages == 0 ? smaller(t.unroll, 4) : (t.tensor != 0 && !in_one_pass ? 2 : 1);
-  const int addresses = (form.beta_is_zero != 0 ? 28 : 36) + (t.tensor != 0 && !in_one_pass ? 20 : 0);
+      t.stages == 0 ? smaller(t.unroll, t.tensor != 0 ? 6 : 4) : (pipelined ? 2 : 1);
+  // The compiler keeps the addresses of each copy of a stage from one stage to the next.
+  const int copies = (t.rows() + t.cols()) * t.depth * words * 4 / (chunk_bytes * t.team_threads());
+  const int for_copies = pipelined ? larger(20, copies * 5) : 0;
+  const int addresses =
+      (form.beta_is_zero != 0 ? 28 : 36) + for_copies + (t.tensor != 0 && t.stages == 0 ? 20 : 0);
   const int least = t.tensor != 0 && words > 1 ? 64 : 32;  // ptxas refuses FP64 MMAs in fewer than 64
   return round_up(larger(sums + operands * copies_of_operands + addresses, least), 8);
 }
