@@ -163,6 +163,7 @@ GemmTiling special_tiling(const GemmForm& form, const DeviceLimits& limits) {
   if (form.few_items != 0) return direct_tiling(form, {1, 1});
   if (const std::vector<GemmTiling> tiny = tiny_tilings(form, limits); !tiny.empty()) return tiny.front();
   const std::vector<GemmTiling> candidates = candidate_tilings(form, limits);
+  if (candidates.empty()) return general_tiling(form);
   return *std::ranges::min_element(candidates, {},
                                    [&](const GemmTiling& t) { return estimated_cycles(form, t); });
 }

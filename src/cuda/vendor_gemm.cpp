@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstdint>
+#include <tuple>
 
 #include "backend/blas_layout.hpp"
 #include "support/message.hpp"
@@ -177,7 +178,7 @@ VendorGemm::VendorGemm(Stream& stream) : stream_(stream) {}
 VendorGemm::~VendorGemm() {
   // After the runtime has shut down at exit, cuBLAS must not be entered: the handles are left to the system.
   const SetupScope scope(stream_.context());
-  if (int ordinal = 0; state_ && cudaGetDevice(&ordinal) != cudaSuccess) static_cast<void>(state_.release());
+  if (int ordinal = 0; state_ && cudaGetDevice(&ordinal) != cudaSuccess) std::ignore = state_.release();
   state_.reset();
 }
 
