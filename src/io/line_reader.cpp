@@ -28,11 +28,11 @@ bool LineReader::refill() {
   const int got = gzread(file_.get(), buffer_.data() + kept, static_cast<unsigned>(buffer_.size() - kept));
   const int cause = errno;
   unread_ = {buffer_.data(), kept + std::max(got, 0)};
+  // zlib 1.3.2 reports a truncation only along with the last data.
+  if (status_ == Z_OK) gzerror(file_.get(), &status_);
   if (got > 0) return true;
-  int status = Z_OK;
-  gzerror(file_.get(), &status);
-  if (status == Z_ERRNO) fail("cannot read: ", std::generic_category().message(cause));
-  if (status != Z_OK) fail("the gzip data is ", status == Z_BUF_ERROR ? "truncated" : "damaged");
+  if (status_ == Z_ERRNO) fail("cannot read: ", std::generic_category().message(cause));
+  if (status_ != Z_OK) fail("the gzip data is ", status_ == Z_BUF_ERROR ? "truncated" : "damaged");
   return false;
 }
 

@@ -39,6 +39,7 @@ class LineReader {
   std::vector<char> buffer_;
   std::string_view unread_;
   Index line_ = 0;
+  int status_ = 0;  // the first error that zlib gave
 };
 
 /// Takes the first word off a line. Gives an empty one when none is left.
