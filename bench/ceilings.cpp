@@ -75,7 +75,11 @@ double seconds_on_all_threads(const Queue& q, const Job& job) {
 }  // namespace
 
 double peak_flops(const Queue& q, ScalarType type) {
-  if (q.device().kind != DeviceKind::cpu) return vendor_peak_flops(q, type);
+  if (q.device().kind != DeviceKind::cpu) {  // floats may be computed as doubles, where that is faster
+    const ScalarType wider = type == ScalarType::f32 ? ScalarType::f64 : ScalarType::c64;
+    return std::max(vendor_peak_flops(q, type),
+                    detail::is_single_type(type) ? vendor_peak_flops(q, wider) : 0);
+  }
   constexpr Index count = 96 << 16;
   const double seconds =
       seconds_on_all_threads(q, [](int) { return HWY_DYNAMIC_DISPATCH(multiply_adds)(count); });
@@ -88,9 +92,9 @@ double copy_bandwidth(const Queue& q) {
       static_cast<Index>(std::min<std::size_t>(1U << 30U, q.device().memory / 16) / sizeof(double));
   Random random(1);
   const RandomArray<double> from(q, count, random);
-  Vector<double> to(q, count);
+  const RandomArray<double> to(q, count, random);
   return 16.0 * static_cast<double>(count) /
-         median_seconds(q, {[&] { q.copy(from.data(), count, to.device().data()); }}, false)[0];
+         median_seconds(q, {[&] { q.copy(from.data(), count, to.data()); }}, false)[0];
 }
 
 double cpu_bandwidth(const Queue& q, double bytes) {

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "backend/backend.hpp"
 #include "bench.hpp"
 
 namespace smalti::bench {
@@ -15,13 +16,14 @@ class RandomArray {
   RandomArray(const Queue& q, Index size, Random& random)
       : q_(q),
         period_(random_values<T>(random, std::min<Index>(size, 65521))),
-        values_(q, size),
-        data_(values_.device().data()) {
+        size_(size),
+        memory_(q.backend()->allocate(size * sizeof(T))),
+        data_(static_cast<T*>(memory_.get())) {
     restore();
   }
 
   T* data() const { return data_; }
-  Index size() const { return values_.size(); }
+  Index size() const { return size_; }
   /// What element i was at first.
   T operator[](Index i) const { return period_[i % period_.size()]; }
 
@@ -47,7 +49,8 @@ class RandomArray {
 
   Queue q_;
   std::vector<T> period_;
-  Vector<T> values_;
+  Index size_;
+  detail::Memory memory_;  // with no host side, which would take long to pin
   T* data_;
 };
 

@@ -17,6 +17,7 @@ template <class T>
 struct NumberTraits {
   using Real = T;
   using Sum = T;
+  using Double = double;
   static constexpr bool complex = false;
 };
 template <>
@@ -25,6 +26,7 @@ template <class R>
 struct NumberTraits<Complex<R>> {
   using Real = R;
   using Sum = Complex<R>;
+  using Double = Complex<double>;
   static constexpr bool complex = true;
 };
 
@@ -33,6 +35,9 @@ template <class T>
 using SumOf = typename NumberTraits<T>::Sum;
 template <class T>
 using RealOf = typename NumberTraits<T>::Real;
+/// The same kind of number in double precision.
+template <class T>
+using DoubleOf = typename NumberTraits<T>::Double;
 template <class T>
 constexpr bool is_complex = NumberTraits<T>::complex;
 
@@ -105,6 +110,16 @@ SMALTI_FUNCTION constexpr S number(double real, double imag = 0) {
     return {static_cast<RealOf<S>>(real), static_cast<RealOf<S>>(imag)};
   } else {
     return static_cast<S>(real);
+  }
+}
+
+/// A real or complex number in another precision.
+template <class To, class From>
+SMALTI_FUNCTION constexpr To converted(From value) {
+  if constexpr (is_complex<From>) {
+    return {static_cast<RealOf<To>>(value.real), static_cast<RealOf<To>>(value.imag)};
+  } else {
+    return static_cast<To>(value);
   }
 }
 

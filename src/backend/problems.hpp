@@ -40,6 +40,8 @@ struct GemmProblem {
   Tiles tiles;  ///< Of c.
 };
 
+inline constexpr int copy_tile_side = 32;
+
 /// to = from, or if it `adds`, to += alpha from. Only a plain copy may change the type.
 struct CopyProblem {
   ScalarType from_type;
@@ -154,6 +156,9 @@ constexpr Index size_of(ScalarType type) {
   return type == ScalarType::f16 ? 2 : type == ScalarType::f32 ? 4 : type == ScalarType::c64 ? 16 : 8;
 }
 constexpr bool is_complex_type(ScalarType type) { return type == ScalarType::c32 || type == ScalarType::c64; }
+
+constexpr Index alignment_of(ScalarType type) { return size_of(type) / (is_complex_type(type) ? 2 : 1); }
+constexpr bool is_single_type(ScalarType type) { return type == ScalarType::f32 || type == ScalarType::c32; }
 
 constexpr bool same_layout(const Dense& a, const Dense& b) {
   return a.row_stride == b.row_stride && a.col_stride == b.col_stride && a.item_stride == b.item_stride &&

@@ -54,9 +54,7 @@ class CpuBackend final : public Backend {
   const DeviceInfo& device() const override { return device_; }
   void* native_stream() const override { return nullptr; }
 
-  void wait() override {
-    if (capturing()) throw InvalidArgument("wait: the queue is being captured; end the capture first");
-  }
+  void wait() override {}
   std::unique_ptr<Marker> make_marker() override { return std::make_unique<ReachedMarker>(); }
   void wait_for(const Marker& marker) override { marker.wait(); }
   bool capturing() const override { return threads_.recording(); }

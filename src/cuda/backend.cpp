@@ -106,7 +106,6 @@ class CudaBackend final : public Backend {
   void* native_stream() const override { return stream_.handle(); }
 
   void wait() override {
-    if (capturing()) throw InvalidArgument("wait: the queue is being captured; end the capture first");
     stream_.synchronize();
     stream_.faults().raise();
   }

@@ -22,10 +22,10 @@ std::atomic<bool> driver_opened{false};
 const Driver& driver() {
   static const Driver api = [] {
     const Driver opened;
-    driver_opened = opened.library.complete();
+    driver_opened = opened.binary.complete();
     return opened;
   }();
-  if (!api.library.complete()) throw DeviceError("no CUDA driver of version 12 or newer was found");
+  if (!api.binary.complete()) throw DeviceError("no CUDA driver of version 12 or newer was found");
   return api;
 }
 
@@ -64,7 +64,7 @@ Residence residence(const void* address) {
 
 bool is_device_only(const void* address) {
   static const bool opened_by_host =
-      SharedLibrary("libcuda.so.1", RTLD_NOLOAD).complete() && Driver().library.complete();
+      SharedLibrary("libcuda.so.1", RTLD_NOLOAD).complete() && Driver().binary.complete();
   if (!opened_by_host && !driver_opened.load(std::memory_order_relaxed)) return false;
   const Residence found = residence(address);
   return found.type == CU_MEMORYTYPE_DEVICE && found.managed == 0;

@@ -9,7 +9,7 @@
 namespace smalti::detail::cuda {
 
 struct Driver {
-  SharedLibrary library{"libcuda.so.1"};
+  SharedLibrary binary{"libcuda.so.1"};
   SMALTI_IMPORT(error_text, cuGetErrorString);
   SMALTI_IMPORT(get_device, cuDeviceGet);
   SMALTI_IMPORT(retain_primary_context, cuDevicePrimaryCtxRetain);

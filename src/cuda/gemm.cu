@@ -22,10 +22,8 @@ GeneralKernel general_kernel(const GemmTiling& tiling) {
 
 GeneralKernel general_kernel(ScalarType type, const GemmTiling& tiling) {
   return with_any_type(type, [&]<class T>(T) -> GeneralKernel {
-    if constexpr (sizeof(RealOf<T>) == 8 || std::is_same_v<T, half>) {
-      if (tiling.tensor != 0)
-        return general_kernel<T, TensorTile, general_tensor_atoms[0], general_tensor_atoms[1]>(tiling);
-    }
+    if (tiling.tensor != 0)
+      return general_kernel<T, TensorTile, general_tensor_atoms[0], general_tensor_atoms[1]>(tiling);
     return general_kernel<T, ThreadTile, general_thread_atoms[0], general_thread_atoms[1]>(tiling);
   });
 }

@@ -1,6 +1,6 @@
 // What a tiling of GEMM should cost. One block's demand on each resource is counted in cycles of its
 // multiprocessor, and the result is a soft maximum of those and of the block's latency, which the resident
-// blocks share. The constants are no hardware data: they were fitted to 2,000 timings of 180 shapes on an
+// blocks share. The constants are no hardware data: they were fitted to 5,000 timings of 400 shapes on an
 // H100, so that the cheapest tiling is a fast one.
 #include <cmath>
 
@@ -9,9 +9,9 @@
 namespace smalti::detail::cuda {
 namespace {
 
-constexpr double memory_bytes_per_cycle = 14.5;
-constexpr double cache_bytes_per_cycle = 21.2;
-constexpr double cycles_to_start_block = 87;
+constexpr double memory_bytes_per_cycle = 14.1;
+constexpr double cache_bytes_per_cycle = 25;
+constexpr double cycles_to_start_block = 105;
 
 /// The counts of one block's work.
 class Demand {
@@ -23,26 +23,26 @@ class Demand {
     return ((m_ + n_) * k_ * size_ * items() + output_bytes()) / memory_bytes_per_cycle;
   }
   double cache_cycles() const { return (loaded_bytes() + stored_bytes()) / cache_bytes_per_cycle; }
-  double issue_cycles() const { return warps_ * instructions() / 4; }
+  double issue_cycles() const { return warps_ * instructions() * 0.178; }
 
   double arithmetic_cycles() const {
-    const bool wide = type_ == ScalarType::f64 || type_ == ScalarType::c64;
-    return warps_ * products() * (tensor_ ? (wide ? 4 : 0.5) : (wide ? 0.5 : 0.25)) * 1.16;
+    const bool wide = type_ != ScalarType::f16 && (tensor_ || !is_single_type(type_));
+    return warps_ * products() * (tensor_ ? (wide ? 4 : 0.5) : (wide ? 0.5 : 0.25)) * 0.941;
   }
 
   /// The path from the L1 cache and shared memory to the registers.
   double data_path_cycles() const {
-    const double passes = larger(1.0, size_ / 4) * (tensor_ ? 1 : 0.407);
-    const double per_pass = staged_ ? 1.19 : (tensor_ ? 1.52 : 5.93);
-    return warps_ * loads() * passes * per_pass + (loaded_bytes() + 3.86 * stored_bytes()) / 58.2;
+    const double passes = larger(1.0, size_ / 4) * (tensor_ ? 1 : 0.552);
+    const double per_pass = staged_ ? 1.32 : (tensor_ ? 1.85 : 14.3);
+    return warps_ * loads() * passes * per_pass + (loaded_bytes() + 3.72 * stored_bytes()) / 56.8;
   }
 
   double latency_cycles() const {
     const double more_round_trips =
-        staged_ ? (stages_ - 1) / (t_.stages - 1) : steps_ / smaller(t_.unroll, 4) - 1;
+        staged_ ? (stages_ - 1) / (t_.stages - 1) : (steps_ / smaller(t_.unroll, 4) - 1) * 0.813;
     const double first_stage = loaded_bytes() / larger(stages_, 1.0) / cache_bytes_per_cycle;
-    return 452 + larger(0.0, more_round_trips) * 1240 + first_stage +
-           larger(instructions() * 3.02, arithmetic_cycles() * 1.58);
+    return 514 + (t_.stage_output != 0 ? 623 : 0) + larger(0.0, more_round_trips) * 962 + first_stage * 1.55 +
+           larger(instructions() * 2.89, arithmetic_cycles() * 1.41);
   }
 
  private:
@@ -52,7 +52,7 @@ class Demand {
   double loaded_bytes() const {
     const auto overhang = [&](const Staging& s, int lines) {
       const bool ragged = staged_ && s.one_run == 0 && s.aligned == 0;
-      return ragged ? 1 + 26.1 / (size_ * (s.along_k != 0 ? t_.depth : lines)) : 1.0;
+      return ragged ? 1 + 64.2 / (size_ * (s.along_k != 0 ? t_.depth : lines)) : 1.0;
     };
     const double lines =
         m_ * col_tiles_ * overhang(t_.a, t_.rows()) + n_ * row_tiles_ * overhang(t_.b, t_.cols());
@@ -61,8 +61,8 @@ class Demand {
   double stored_bytes() const {
     const double run = size_ * (tensor_ ? smaller(8.0, m_) : t_.workers_m);
     const bool whole_sectors =
-        form_.c.aligned != 0 && std::fmod(run, 32) == 0 && std::fmod(m_ * size_, 32) == 0;
-    return output_bytes() * (t_.stage_output != 0 || whole_sectors ? 1 : 1 + 19.4 / run);
+        form_.c.alignment == chunk_bytes && std::fmod(run, 32) == 0 && std::fmod(m_ * size_, 32) == 0;
+    return output_bytes() * (t_.stage_output != 0 || whole_sectors ? 1 : 1 + 18.1 / run);
   }
 
   // Instructions of one warp.
@@ -73,10 +73,11 @@ class Demand {
   double instructions() const {
     const double results = t_.atoms_m * t_.atoms_n * (tensor_ ? 4 : 1);
     const double copies =
-        staged_ ? std::ceil(loaded_bytes() / (chunk_bytes * t_.threads()) / stages_ + 7.48) * stages_ : 0;
-    const double per_copy = t_.a.one_run != 0 && t_.b.one_run != 0 ? 10.3 : 17;
-    return 27.9 + loads() * (size_ == 2 ? 2 : 1) + products() + copies * per_copy + results * 11.6 +
-           stages_ * 16.8;
+        staged_ ? std::ceil(loaded_bytes() / (chunk_bytes * t_.threads()) / stages_ + 6.49) * stages_ : 0;
+    const double per_load = size_ == 2 || widens_ ? 2.4 : 0.854;
+    const double per_result = is_complex_type(type_) ? 52.3 : 8.84;
+    const double per_copy = t_.a.one_run != 0 && t_.b.one_run != 0 ? 17.6 : 18.3;
+    return 24.8 + loads() * per_load + products() + copies * per_copy + results * per_result + stages_ * 15.9;
   }
 
   const GemmForm& form_;
@@ -84,6 +85,7 @@ class Demand {
   ScalarType type_ = static_cast<ScalarType>(form_.type);
   double size_ = static_cast<double>(size_of(type_));
   bool tensor_ = t_.tensor != 0;
+  bool widens_ = tensor_ && is_single_type(type_);
   bool staged_ = t_.stages != 0;
   double m_ = static_cast<double>(form_.m);
   double n_ = static_cast<double>(form_.n);
@@ -91,7 +93,7 @@ class Demand {
   double row_tiles_ = std::ceil(m_ / t_.rows());
   double col_tiles_ = std::ceil(n_ / t_.cols());
   double warps_ = static_cast<double>(t_.threads()) / warp_size;
-  double steps_ = std::ceil(k_ / step_depth(form_, tensor_));
+  double steps_ = std::ceil(k_ / step_depth(form_));
   double stages_ = staged_ ? std::ceil(k_ / t_.depth) : 0;
 };
 

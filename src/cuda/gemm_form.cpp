@@ -2,16 +2,20 @@
 #include <bit>
 #include <cstdint>
 
+#include "cuda/gemm_route.hpp"
 #include "cuda/gemm_selection.hpp"
 #include "support/message.hpp"
 
 namespace smalti::detail::cuda {
 namespace {
 
-OperandForm operand_form(const Dense& a, Index size) {
-  const bool aligned = !a.indirect && reinterpret_cast<std::uintptr_t>(a.data) % chunk_bytes == 0 &&
-                       a.item_stride * size % chunk_bytes == 0;
-  return {a.row_stride, a.col_stride, a.indirect, a.conjugate, aligned};
+OperandForm operand_form(const Dense& a, ScalarType type) {
+  const auto starts = reinterpret_cast<std::uintptr_t>(a.data) | a.item_stride * size_of(type);
+  Index alignment = alignment_of(type);
+  for (const Index wider : {size_of(type), Index{chunk_bytes}}) {
+    if (!a.indirect && starts % wider == 0) alignment = wider;
+  }
+  return {a.row_stride, a.col_stride, a.indirect, a.conjugate, alignment};
 }
 
 /// An operand of `extent` lines of `length`, of which a tile takes `tile_lines`. The lines of c are its rows.
@@ -21,7 +25,7 @@ struct Side {
   int tile_lines;
   Index line_stride;
   Index k_stride;
-  bool aligned;
+  Index alignment;
 };
 
 std::optional<Staging> stage(const Side& side, const GemmForm& form, int depth) {
@@ -35,14 +39,17 @@ std::optional<Staging> stage(const Side& side, const GemmForm& form, int depth) 
   const int length = along_k ? depth : lines;
   const Index stride = along_k ? side.line_stride : side.k_stride;
   // Neighbouring runs should start in different banks: ideally an odd multiple of `spread` apart.
-  const int spread = larger(4, per_chunk);
-  // Short runs lose more by being copied apart than by sharing banks.
-  const bool needs_padding = length % (2 * spread) == 0 && length * size > 2 * chunk_bytes;
+  const int spread = form.tensor != 0 && !along_k ? bank_spread(size) : larger(4, per_chunk);
+  // Short runs lose more by being copied apart than by sharing banks. Where each element is a chunk, long
+  // ones lose nothing.
+  const bool needs_padding = per_chunk == 1 && length > 16
+                                 ? length % (2 * spread) != spread
+                                 : length % (2 * spread) == 0 && length * size > 2 * chunk_bytes;
   const bool one_run = length == (along_k ? side.length : side.extent) && stride == length && !needs_padding;
   const bool tiles_aligned =
       (side.extent <= side.tile_lines || side.tile_lines * side.line_stride % per_chunk == 0) &&
       (side.length <= depth || depth * side.k_stride % per_chunk == 0);
-  const bool aligned = side.aligned && tiles_aligned && (one_run || stride % per_chunk == 0);
+  const bool aligned = side.alignment == chunk_bytes && tiles_aligned && (one_run || stride % per_chunk == 0);
 
   int pitch = length;
   if (!one_run) {
@@ -54,8 +61,9 @@ std::optional<Staging> stage(const Side& side, const GemmForm& form, int depth) 
   // Workers read the whole tile, even where the operand ends sooner.
   const int elements =
       along_k ? (side.tile_lines - 1) * pitch + depth : (depth - 1) * pitch + side.tile_lines;
-  return Staging{along_k, one_run, aligned, pitch,
-                 round_up(elements * size, chunk_bytes) + (aligned ? 0 : chunk_bytes)};
+  return Staging{along_k, one_run,
+                 aligned, smaller(size, static_cast<int>(side.alignment)),
+                 pitch,   round_up(elements * size, chunk_bytes) + (aligned ? 0 : chunk_bytes)};
 }
 
 template <class Number, class Struct>
@@ -70,21 +78,21 @@ std::string numbers(const Struct& value) {
 }  // namespace
 
 GemmForm form_of(const GemmProblem& p, const DeviceLimits& limits) {
-  const Index size = size_of(p.type);
   const Dense& c = p.c;
   const Index warp_tiles = c.count * divide_up(c.rows, 32) * divide_up(c.cols, 32);
   return {static_cast<Index>(p.type),
           c.rows,
           c.cols,
           p.a.cols,
-          operand_form(p.a, size),
-          operand_form(p.b, size),
-          operand_form(p.z, size),
-          operand_form(c, size),
+          operand_form(p.a, p.type),
+          operand_form(p.b, p.type),
+          operand_form(p.z, p.type),
+          operand_form(c, p.type),
           is_in_place(p),
           p.mask.bytes != 0,
           p.alpha.in_memory || p.beta.in_memory,
           is_known(p.beta, 0),
+          uses_tensor_cores(p, limits),
           warp_tiles < 4 * Index{limits.multiprocessors}};
 }
 
@@ -95,18 +103,17 @@ std::optional<GemmTiling> lay_out(GemmTiling t, const GemmForm& form, const Devi
   if (form.k == 0) return std::nullopt;
 
   const int depth = static_cast<int>(smaller<Index>(form.k, t.depth));
-  const auto a = stage({form.m, form.k, t.rows(), form.a.row_stride, form.a.col_stride, form.a.aligned != 0},
-                       form, depth);
-  const auto b = stage({form.n, form.k, t.cols(), form.b.col_stride, form.b.row_stride, form.b.aligned != 0},
-                       form, depth);
+  const auto a =
+      stage({form.m, form.k, t.rows(), form.a.row_stride, form.a.col_stride, form.a.alignment}, form, depth);
+  const auto b =
+      stage({form.n, form.k, t.cols(), form.b.col_stride, form.b.row_stride, form.b.alignment}, form, depth);
   if (!a || !b) return std::nullopt;
   t.a = *a;
   t.b = *b;
   t.team_bytes = static_cast<int>(smaller<Index>(t.stages, divide_up(form.k, depth))) * (a->bytes + b->bytes);
   if (t.stage_output != 0) {
-    const auto c =
-        stage({form.m, form.n, t.rows(), form.c.row_stride, form.c.col_stride, form.c.aligned != 0}, form,
-              static_cast<int>(smaller<Index>(form.n, t.cols())));
+    const auto c = stage({form.m, form.n, t.rows(), form.c.row_stride, form.c.col_stride, form.c.alignment},
+                         form, static_cast<int>(smaller<Index>(form.n, t.cols())));
     if (!c || c->along_k != 0) return std::nullopt;
     t.c = *c;
     t.c_offset = form.in_place != 0 && form.beta_is_zero == 0 ? t.team_bytes : 0;

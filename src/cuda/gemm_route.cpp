@@ -35,17 +35,26 @@ bool suits_vendor(const GemmProblem& p, const DeviceLimits& limits) {
   const Index m = p.c.rows;
   const Index n = p.c.cols;
   const Index k = p.a.cols;
-  const bool single = p.type == ScalarType::f32 || p.type == ScalarType::c32;
-  const bool large = smaller(m, n) > 128 && k >= 64;
-  // With every tile full, its deeper pipeline wins earlier.
-  const bool full_tiles = p.type == ScalarType::c64 && (m | n | k) % 32 == 0 && std::min({m, n, k}) >= 96;
+
+  const bool large =
+      (smaller(m, n) > 128 && k >= 64) || (smaller(m, n) >= 32 && larger(m, n) > 256 && k >= 512);
+  // With every tile full, it beats our copies from items of unknown alignment.
+  const bool full_tiles = p.type == ScalarType::f64 && p.c.indirect && (m | n | k) % 64 == 0;
   const bool large_gemv =
       n == 1 && p.c.count * m * k * size_of(p.type) >= 32 << 20 &&
       (p.type == ScalarType::f16 ? m * k > 16384 : p.c.count == 1 && smaller(m, k) >= 1024);
-  const bool rounds = p.tf32 && single && std::min({m, n, k}) >= 64;
+  const bool rounds = p.tf32 && is_single_type(p.type) && std::min({m, n, k}) >= 64;
   // Our kernels do not split k among blocks.
   const bool starved = k >= 4096 && p.c.count * divide_up(m, 16) * divide_up(n, 16) < limits.multiprocessors;
   return (large || full_tiles || large_gemv || rounds || starved) && vendor_can(p);
+}
+
+bool uses_tensor_cores(const GemmProblem& p, const DeviceLimits& limits) {
+  const Index m = p.c.rows;
+  const Index n = p.c.cols;
+  const Index k = p.a.cols;
+  if (is_single_type(p.type)) return limits.fast_doubles && smaller(m, n) >= 8 && k >= 12;
+  return is_mixed(p) || (k > 2 && n > 1 && larger(m, n) > (p.type == ScalarType::f16 ? 7 : 4));
 }
 
 bool suits_gemv(const GemmProblem& p) {

@@ -9,6 +9,10 @@ namespace smalti::detail::cuda {
 /// Whether cuBLAS can take the problem within the contract, and is the faster.
 bool suits_vendor(const GemmProblem& problem, const DeviceLimits& limits);
 
+/// The tensor cores serve unless an atom would be mostly filling. Floats go through them as doubles, which
+/// pays where feeding the ordinary units would be the bound.
+bool uses_tensor_cores(const GemmProblem& problem, const DeviceLimits& limits);
+
 inline constexpr int gemv_thread_bits = 8;
 inline constexpr int gemv_threads = 1 << gemv_thread_bits;
 

@@ -11,18 +11,10 @@ constexpr int reserved_shared_bytes = 1024;  // for each block
 
 ScalarType type_of(const GemmForm& form) { return static_cast<ScalarType>(form.type); }
 
-/// The tensor cores serve the types that they multiply at full precision, unless an atom would be mostly
-/// filling. This depends on the shape alone, so every kernel for a shape gives the same bits.
-bool uses_tensor_cores(const GemmForm& form) {
-  const ScalarType type = type_of(form);
-  if (type == ScalarType::f32 || type == ScalarType::c32) return false;
-  return form.k > 2 && form.n > 1 && larger(form.m, form.n) > (type == ScalarType::f16 ? 7 : 4);
-}
-
 /// Workers of the given atoms in blocks of `general_threads`, reading straight from global memory.
 GemmTiling direct_tiling(const GemmForm& form, Atoms atoms) {
   GemmTiling t{};
-  t.tensor = uses_tensor_cores(form) ? 1 : 0;
+  t.tensor = static_cast<int>(form.tensor);
   t.atoms_m = atoms.m;
   t.atoms_n = atoms.n;
   t.workers_m = t.workers_n = 1;
@@ -57,14 +49,16 @@ std::vector<Split> splits_of(Index extent, int atom, int most_atoms, int longest
 
 /// The registers that a thread should get by without spilling.
 int registers_for(const GemmForm& form, const GemmTiling& t) {
-  const int words = larger(1, static_cast<int>(size_of(type_of(form))) / 4);
+  const int widening = t.tensor != 0 && is_single_type(type_of(form)) ? 2 : 1;
+  const int words = larger(1, static_cast<int>(size_of(type_of(form))) / 4) * widening;
   const int sums = t.atoms_m * t.atoms_n * (t.tensor != 0 ? 4 : 1) * words;
   const int operands = (t.atoms_m * (t.tensor != 0 ? 2 : 1) + t.atoms_n) * words;
   const bool pipelined = t.tensor != 0 && t.stages != 0 && t.depth < form.k;
   const int copies_of_operands =
       t.stages == 0 ? smaller(t.unroll, t.tensor != 0 ? 6 : 4) : (pipelined ? 2 : 1);
   // The compiler keeps the addresses of each copy of a stage from one stage to the next.
-  const int copies = (t.rows() + t.cols()) * t.depth * words * 4 / (chunk_bytes * t.team_threads());
+  const int copies =
+      (t.rows() + t.cols()) * t.depth * words / widening * 4 / (chunk_bytes * t.team_threads());
   const int for_copies = pipelined ? larger(20, copies * 5) : 0;
   const int addresses =
       (form.beta_is_zero != 0 ? 28 : 36) + for_copies + (t.tensor != 0 && t.stages == 0 ? 20 : 0);
@@ -80,8 +74,7 @@ void consider(GemmTiling t, const GemmForm& form, const DeviceLimits& limits,
               std::vector<GemmTiling>& found) {
   const Index along_k = t.stages == 0 ? form.k : smaller<Index>(form.k, t.depth);
   const int most_steps = t.tensor != 0 || t.stages == 0 ? 8 : 16;
-  t.unroll =
-      static_cast<int>(std::clamp<Index>(divide_up(along_k, step_depth(form, t.tensor != 0)), 1, most_steps));
+  t.unroll = static_cast<int>(std::clamp<Index>(divide_up(along_k, step_depth(form)), 1, most_steps));
   const int registers = registers_for(form, t);
   const std::optional<GemmTiling> laid = lay_out(t, form, limits);
   if (!laid || registers > 200) return;
@@ -92,10 +85,21 @@ void consider(GemmTiling t, const GemmForm& form, const DeviceLimits& limits,
   if (t.resident > 0) found.push_back(t);
 }
 
+void consider_each_staging(GemmTiling t, const GemmForm& form, const DeviceLimits& limits,
+                           std::vector<GemmTiling>& found) {
+  consider(t, form, limits, found);
+  for (const int depth : {256, 32, 16}) {
+    if (depth < 256 && form.k <= depth + depth / 2) break;
+    t.depth = static_cast<int>(smaller<Index>(depth, round_up(form.k, 8)));
+    t.stages = depth == 16 ? 3 : 2;
+    for (t.stage_output = 0; t.stage_output <= 1; ++t.stage_output) consider(t, form, limits, found);
+  }
+}
+
 /// Tiny items leave one choice that matters: a thread for each row, with just enough columns that the
 /// resident threads keep the memory busy. Staging pays once they would read partial sectors again and again.
 std::vector<GemmTiling> tiny_tilings(const GemmForm& form, const DeviceLimits& limits) {
-  if (uses_tensor_cores(form) || form.m * form.n > 64 || form.k > 8) return {};
+  if (form.tensor != 0 || form.m > 16 || form.m * form.n > 64 || form.k > 8) return {};
   constexpr Index bytes_per_thread = 36;
   const Index bytes = size_of(type_of(form)) *
                       ((form.m + form.n) * form.k + form.m * form.n * (form.beta_is_zero != 0 ? 1 : 2));
@@ -121,18 +125,17 @@ std::vector<GemmTiling> tiny_tilings(const GemmForm& form, const DeviceLimits& l
 }  // namespace
 
 GemmTiling general_tiling(const GemmForm& form) {
-  const bool tensor = uses_tensor_cores(form);
+  const bool tensor = form.tensor != 0;
   const bool large = smaller(form.m, form.n) > (tensor ? 16 : 3) && form.few_items == 0;
   return direct_tiling(form, (tensor ? general_tensor_atoms : general_thread_atoms)[large ? 1 : 0]);
 }
 
 bool suits_tiled_kernel(const GemmForm& form) {
-  const bool single = type_of(form) == ScalarType::f32 || type_of(form) == ScalarType::c32;
-  return smaller(form.m, form.n) > (single ? 16 : 32) && form.k > 8 && form.few_items == 0;
+  return smaller(form.m, form.n) > (form.tensor != 0 ? 32 : 16) && form.k > 8 && form.few_items == 0;
 }
 
 std::vector<GemmTiling> candidate_tilings(const GemmForm& form, const DeviceLimits& limits) {
-  const bool tensor = uses_tensor_cores(form);
+  const bool tensor = form.tensor != 0;
   const int longest_m = form.n <= 32 ? 256 : 128;
   const int longest_n = form.m <= 32 ? 256 : 128;
   std::vector<GemmTiling> found;
@@ -146,13 +149,10 @@ std::vector<GemmTiling> candidate_tilings(const GemmForm& form, const DeviceLimi
       t.workers_n = cols.workers;
       if (t.team_threads() > 512) continue;
       t.teams = larger(1, 128 / t.team_threads());
-      consider(t, form, limits, found);
-      for (const int depth : {256, 32, 16}) {
-        if (depth < 256 && form.k <= depth + depth / 2) break;
-        t.depth = static_cast<int>(smaller<Index>(depth, round_up(form.k, 8)));
-        t.stages = depth == 16 ? 3 : 2;
-        for (t.stage_output = 0; t.stage_output <= 1; ++t.stage_output) consider(t, form, limits, found);
-      }
+      consider_each_staging(t, form, limits, found);
+      if (t.teams == 1) continue;
+      t.teams = 256 / t.team_threads();
+      consider_each_staging(t, form, limits, found);
     }
   }
   return found;

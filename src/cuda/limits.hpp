@@ -12,6 +12,7 @@ struct DeviceLimits {
   int threads_per_multiprocessor;
   int shared_bytes_per_block;  ///< The opt-in limit.
   int shared_bytes_per_multiprocessor;
+  bool fast_doubles;  ///< Its tensor cores multiply doubles as fast as its other units do floats.
 };
 
 }  // namespace smalti::detail::cuda

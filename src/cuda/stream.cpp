@@ -23,8 +23,11 @@ DeviceLimits limits_of(int ordinal) {
     return value;
   };
   return {10 * get(cudaDevAttrComputeCapabilityMajor) + get(cudaDevAttrComputeCapabilityMinor),
-          get(cudaDevAttrMultiProcessorCount), get(cudaDevAttrMaxThreadsPerMultiProcessor),
-          get(cudaDevAttrMaxSharedMemoryPerBlockOptin), get(cudaDevAttrMaxSharedMemoryPerMultiprocessor)};
+          get(cudaDevAttrMultiProcessorCount),
+          get(cudaDevAttrMaxThreadsPerMultiProcessor),
+          get(cudaDevAttrMaxSharedMemoryPerBlockOptin),
+          get(cudaDevAttrMaxSharedMemoryPerMultiprocessor),
+          get(cudaDevAttrSingleToDoublePrecisionPerfRatio) <= 2};
 }
 
 /// Both of CUDA's release functions wait for the work that may use the memory. Their errors are dropped:

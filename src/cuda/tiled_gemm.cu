@@ -11,62 +11,76 @@ namespace {
 
 constexpr int slab = 8;
 
-template <class T, int Side>
+/// The threads of a multiprocessor whose registers hold the sums of their tiles without spilling.
+constexpr int resident_threads(int side, int sum_bytes, bool complex) {
+  if (side == 64) return sum_bytes == 16 ? 256 : 512;
+  if (sum_bytes == 16) return 512;
+  return complex ? 640 : 1024;
+}
+
+template <class Scalar, int Side, bool Tensor>
 struct Shape {
-  static constexpr bool tensor = !std::is_same_v<RealOf<T>, float> || std::is_same_v<T, half>;
-  static constexpr int threads = (sizeof(T) == 16 || (Side == 64 && !tensor) ? 4 : 2) * Side;
+  using T = Scalar;
+  static constexpr int side = Side;
+  static constexpr bool tensor = Tensor;
+  static constexpr int sum_bytes = tensor ? sizeof(typename TensorStep<T>::Total) : sizeof(T);
+  static constexpr int threads = (sum_bytes == 16 || (Side == 64 && !tensor) ? 4 : 2) * Side;
   static constexpr int workers_m = tensor ? 2 : Side / 4;
   static constexpr int workers_n = threads / (tensor ? warp_size : 1) / workers_m;
   using Tile = std::conditional_t<tensor, TensorTile<T, Side / 16 / 2, Side / 8 / workers_n>,
                                   ThreadTile<T, 4, Side / workers_n>>;
   static constexpr int stages = Side == 32 ? 2 : 4;  // small items gain more from resident blocks
-  static constexpr int pitch = Side + 4;             // the four k of a step start in different banks
+  static constexpr int pitch = Side + (tensor && sizeof(T) > 2 ? bank_spread(sizeof(T)) : 4);
   // The slabs, whose place the sums take at the end.
   static constexpr int slab_bytes = pitch * larger(stages * 2 * slab * sizeof(T), Side * sizeof(SumOf<T>));
-  static constexpr int resident = (Side == 32 ? (sizeof(T) == 16 ? 512
-                                                 : is_complex<T> ? 640
-                                                                 : 1024)
-                                              : (sizeof(T) == 16 ? 256 : 512)) /
-                                  threads;
+  static constexpr int resident = resident_threads(Side, sum_bytes, is_complex<T>) / threads;
 };
 
 /// What a block works on. One warp finds it, with a lane for each operand, so that the loads of a mixed
 /// batch's descriptions overlap and the other warps are spared the address arithmetic.
 template <class T>
 struct Work {
-  Piece<T> rows, cols;  // of a and of b, as lines against k
-  Piece<T> z, c;
-  SumOf<T> alpha, beta;
+  enum Role { of_a, of_b, of_z, of_c, roles };
+  Piece<T> pieces[roles];  // those of a and b as lines against k
+  SumOf<T> factors[2];     // alpha and beta
   bool admitted;
 
   __device__ void find(const GemmProblem& p, Index tile, int side) {
     const Tile place = tile_of(p.tiles, p.c, tile);
-    const unsigned lane = threadIdx.x;
+    const unsigned role = threadIdx.x;
     const bool admits_item = admits(p.mask, place.item);
-    if (lane == 0) admitted = admits_item;
+    if (role == 0) admitted = admits_item;
     if (!admits_item) return;
-    Piece<T> whole = piece_of<T>(lane < 2 ? (lane == 0 ? p.a : p.b) : (lane == 2 ? p.z : p.c), place.item);
-    if (lane < 2) (lane == 0 ? alpha : beta) = factor_value<T>(lane == 0 ? p.alpha : p.beta, place.item);
-    if (lane == 1) whole = whole.transposed();
-    (lane < 2 ? (lane == 0 ? rows : cols) : (lane == 2 ? z : c)) = whole.block(
-        lane == 1 ? place.col : place.row, lane < 2 ? 0 : place.col, side, lane < 2 ? whole.cols : side);
+    const bool input = role < of_z;
+    const Dense& inputs = role == of_a ? p.a : p.b;
+    const Dense& outputs = role == of_z ? p.z : p.c;
+    Piece<T> whole = piece_of<T>(input ? inputs : outputs, place.item);
+    if (input) factors[role] = factor_value<T>(role == 0 ? p.alpha : p.beta, place.item);
+    if (role == of_b) whole = whole.transposed();
+    pieces[role] = whole.block(role == of_b ? place.col : place.row, input ? 0 : place.col, side,
+                               input ? whole.cols : side);
   }
+  __device__ const Piece<T>& rows() const { return pieces[of_a]; }
+  __device__ const Piece<T>& cols() const { return pieces[of_b]; }
+  __device__ const Piece<T>& z() const { return pieces[of_z]; }
+  __device__ const Piece<T>& c() const { return pieces[of_c]; }
+  __device__ SumOf<T> alpha() const { return factors[0]; }
+  __device__ SumOf<T> beta() const { return factors[1]; }
 };
 
 /// One thread's part in copying slabs of some lines. Neighbouring threads take neighbouring elements, and a
 /// thread's passes go across the direction in which they do.
-template <class T, int Side>
+template <class S, class T = typename S::T>
 class SlabCopier {
-  using S = Shape<T, Side>;
-  static constexpr int passes = Side * slab / S::threads;
+  static constexpr int passes = S::side * slab / S::threads;
   static constexpr int line_step = S::threads / slab;
-  static constexpr int k_step = S::threads / Side;
+  static constexpr int k_step = S::threads / S::side;
 
  public:
   __device__ explicit SlabCopier(const Piece<T>& lines) {
     const bool along_k = magnitude(lines.col_stride) < magnitude(lines.row_stride);
-    const int line = static_cast<int>(along_k ? threadIdx.x / slab : threadIdx.x % Side);
-    k_ = static_cast<int>(along_k ? threadIdx.x % slab : threadIdx.x / Side);
+    const int line = static_cast<int>(along_k ? threadIdx.x / slab : threadIdx.x % S::side);
+    k_ = static_cast<int>(along_k ? threadIdx.x % slab : threadIdx.x / S::side);
     const int lines_left = static_cast<int>(lines.rows) - line;
     passes_ = along_k ? (lines_left + line_step - 1) / line_step : (lines_left > 0 ? passes : 0);
     k_step_ = along_k ? 0 : k_step;
@@ -98,65 +112,64 @@ class SlabCopier {
   Index pass_stride_;
 };
 
-template <class T, int Side>
+template <class S, class T = typename S::T>
 __device__ __forceinline__ void write_out(const SumOf<T>* sums, const Work<T>& work, bool adds) {
-  using S = Shape<T, Side>;
   constexpr int batch = 4;
-  constexpr int together = S::threads / Side;
-  const int row = static_cast<int>(threadIdx.x % Side);
-  const int cols = static_cast<int>(work.c.cols);
-  if (row >= work.c.rows) return;
+  constexpr int together = S::threads / S::side;
+  const int row = static_cast<int>(threadIdx.x % S::side);
+  const int cols = static_cast<int>(work.c().cols);
+  if (row >= work.c().rows) return;
 #pragma unroll 1
-  for (int col = static_cast<int>(threadIdx.x / Side); col < cols; col += batch * together) {
+  for (int col = static_cast<int>(threadIdx.x / S::side); col < cols; col += batch * together) {
     ThreadTile<T, 1, batch> part({0, 0, 1, together});
     part.for_each([&](int, int j, SumOf<T>& sum) { sum = sums[(col + j) * S::pitch + row]; });
-    const Piece<T> c = work.c.block(row, col, 1, Side);
+    const Piece<T> c = work.c().block(row, col, 1, S::side);
     __builtin_assume(__isGlobal(c.data));
-    finish(part, 1, cols - col, adds, work.alpha, !equals(work.beta, 0), work.beta,
-           work.z.block(row, col, 1, Side), c);
+    finish(part, 1, cols - col, adds, work.alpha(), !equals(work.beta(), 0), work.beta(),
+           work.z().block(row, col, 1, S::side), c);
   }
 }
 
-template <class T, int Side>
-__global__ __launch_bounds__(Shape<T, Side>::threads, Shape<T, Side>::resident) void multiply_tiles(
-    const __grid_constant__ GemmProblem p, Index first_tile) {
-  using S = Shape<T, Side>;
+template <class S, class T = typename S::T>
+__global__ __launch_bounds__(S::threads,
+                             S::resident) void multiply_tiles(const __grid_constant__ GemmProblem p,
+                                                              Index first_tile) {
   constexpr int stages = S::stages;
   extern __shared__ __align__(16) char shared[];
   auto& work = *reinterpret_cast<Work<T>*>(shared + S::slab_bytes);
-  if (threadIdx.x < 4) work.find(p, first_tile + blockIdx.x, Side);
+  if (threadIdx.x < work.roles) work.find(p, first_tile + blockIdx.x, S::side);
   __syncthreads();
   if (!work.admitted) return;
   const int worker = static_cast<int>(threadIdx.x) / S::Tile::threads;
   const Worker place{worker % S::workers_m, worker / S::workers_m, S::workers_m, S::workers_n};
   // Threads take elements in turn. Warps take blocks, so that those past an item's edge have nothing to do.
   typename S::Tile tile(S::tensor ? Worker{0, 0, 1, 1} : place);
-  const int row = S::tensor ? place.row * (Side / place.rows) : 0;
-  const int col = S::tensor ? place.col * (Side / place.cols) : 0;
-  const bool busy = row < work.c.rows && col < work.c.cols;
+  const int row = S::tensor ? place.row * (S::side / place.rows) : 0;
+  const int col = S::tensor ? place.col * (S::side / place.cols) : 0;
+  const bool busy = row < work.c().rows && col < work.c().cols;
 
-  const bool adds = work.rows.cols > 0 && !equals(work.alpha, 0);
+  const bool adds = work.rows().cols > 0 && !equals(work.alpha(), 0);
   if (adds) {
-    SlabCopier<T, Side> rows(work.rows);
-    SlabCopier<T, Side> cols(work.cols);
+    SlabCopier<S> rows(work.rows());
+    SlabCopier<S> cols(work.cols());
     const auto slot = [&](int stage, int operand) {
       return reinterpret_cast<T*>(shared) + (2 * stage + operand) * slab * S::pitch;
     };
     const auto fetch = [&](int stage, Index left) {
       if (left > 0) {
         const int depth = static_cast<int>(smaller<Index>(left, slab));
-        rows.fetch(slot(stage, 0), depth, work.rows.col_stride);
-        cols.fetch(slot(stage, 1), depth, work.cols.col_stride);
+        rows.fetch(slot(stage, 0), depth, work.rows().col_stride);
+        cols.fetch(slot(stage, 1), depth, work.cols().col_stride);
       }
       commit_copies();
     };
-    for (int stage = 0; stage < stages; ++stage) fetch(stage, work.rows.cols - stage * slab);
+    for (int stage = 0; stage < stages; ++stage) fetch(stage, work.rows().cols - stage * slab);
     int stage = 0;
-    for (Index left = work.rows.cols; left > 0; left -= slab, stage = (stage + 1) % stages) {
+    for (Index left = work.rows().cols; left > 0; left -= slab, stage = (stage + 1) % stages) {
       await_copies<stages - 1>();
       __syncthreads();
-      const Panel<T, true> left_panel{slot(stage, 0) + row, 1, S::pitch, Side, p.a.conjugate};
-      const Panel<T, true> right_panel{slot(stage, 1) + col, 1, S::pitch, Side, p.b.conjugate};
+      const Panel<T, true> left_panel{slot(stage, 0) + row, 1, S::pitch, S::side, p.a.conjugate};
+      const Panel<T, true> right_panel{slot(stage, 1) + col, 1, S::pitch, S::side, p.b.conjugate};
       if (busy && left >= slab) {
         tile.template add<slab>(left_panel, right_panel, slab);
       } else if (busy) {
@@ -172,28 +185,35 @@ __global__ __launch_bounds__(Shape<T, Side>::threads, Shape<T, Side>::resident) 
   if (busy)
     tile.for_each([&](int i, int j, const SumOf<T>& sum) { sums[(col + j) * S::pitch + row + i] = sum; });
   __syncthreads();
-  write_out<T, Side>(sums, work, adds);
+  write_out<S>(sums, work, adds);
 }
 
-template <class T, int Side>
+template <class S, class T = typename S::T>
 void launch(const Stream& stream, const GemmProblem& p) {
-  using S = Shape<T, Side>;
   constexpr int shared_bytes = S::slab_bytes + sizeof(Work<T>);
   if constexpr (shared_bytes > 48 << 10) {
-    check(cudaFuncSetAttribute(multiply_tiles<T, Side>, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                               shared_bytes),
+    check(cudaFuncSetAttribute(multiply_tiles<S>, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes),
           "give a kernel its shared memory");
   }
   for_each_grid(p.tiles.count, [&](Index first, unsigned blocks) {
-    stream.launch(multiply_tiles<T, Side>, {blocks, S::threads, shared_bytes}, p, first);
+    stream.launch(multiply_tiles<S>, {blocks, S::threads, shared_bytes}, p, first);
   });
+}
+
+template <class T, bool Tensor>
+void launch_either_side(const Stream& stream, const GemmProblem& p) {
+  p.tiles.side == 64 ? launch<Shape<T, 64, Tensor>>(stream, p) : launch<Shape<T, 32, Tensor>>(stream, p);
 }
 
 }  // namespace
 
 void tiled_gemm(const Stream& stream, const GemmProblem& p) {
-  with_any_type(
-      p.type, [&]<class T>(T) { p.tiles.side == 64 ? launch<T, 64>(stream, p) : launch<T, 32>(stream, p); });
+  with_any_type(p.type, [&]<class T>(T) {
+    if constexpr (alignof(T) == sizeof(float)) {
+      if (!uses_tensor_cores(p, stream.limits())) return launch_either_side<T, false>(stream, p);
+    }
+    launch_either_side<T, true>(stream, p);
+  });
 }
 
 }  // namespace smalti::detail::cuda

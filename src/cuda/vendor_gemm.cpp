@@ -17,7 +17,7 @@ namespace {
 constexpr std::size_t workspace_bytes = 32 << 20;  // what NVIDIA advises for its largest kernels
 
 struct Lt {
-  SharedLibrary library{message("libcublasLt.so.", CUBLAS_VER_MAJOR)};
+  SharedLibrary binary{message("libcublasLt.so.", CUBLAS_VER_MAJOR)};
   SMALTI_IMPORT(create, cublasLtCreate);
   SMALTI_IMPORT(destroy, cublasLtDestroy);
   SMALTI_IMPORT(create_operation, cublasLtMatmulDescCreate);
@@ -34,7 +34,7 @@ struct Lt {
 };
 
 struct Cublas {
-  SharedLibrary library{message("libcublas.so.", CUBLAS_VER_MAJOR)};
+  SharedLibrary binary{message("libcublas.so.", CUBLAS_VER_MAJOR)};
   SMALTI_IMPORT(create, cublasCreate);
   SMALTI_IMPORT(destroy, cublasDestroy);
   SMALTI_IMPORT(set_stream, cublasSetStream);
@@ -190,7 +190,7 @@ bool VendorGemm::run(const GemmProblem& p) {
 
 bool VendorGemm::run_strided(const GemmProblem& p) {
   const Lt& lt = api<Lt>();
-  if (!lt.library.complete()) return false;
+  if (!lt.binary.complete()) return false;
   if (!state_->lt) state_->lt = make(lt.create, lt.destroy);
   const Key key(p);
   const Plan& plan = state_->plans.find(key, [&] { return make_plan(state_->lt.get(), key); });
@@ -207,7 +207,7 @@ bool VendorGemm::run_strided(const GemmProblem& p) {
 
 bool VendorGemm::run_indirect(const GemmProblem& p) {
   const Cublas& cublas = api<Cublas>();
-  if (!cublas.library.complete()) return false;
+  if (!cublas.binary.complete()) return false;
   if (!state_->cublas) state_->cublas = make(cublas.create, cublas.destroy);
   cublasHandle_t handle = state_->cublas.get();
   check(cublas.set_stream(handle, stream_.handle()), "set a product up");

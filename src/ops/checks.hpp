@@ -17,8 +17,6 @@ struct Argument {
   Index alignment = element_bytes;
 };
 
-constexpr Index alignment_of(ScalarType type) { return size_of(type) / (is_complex_type(type) ? 2 : 1); }
-
 /// Checks one call's arguments. Each failure throws InvalidArgument, headed by the operation's name.
 class Checks {
  public:

@@ -38,16 +38,15 @@ void run(const Queue& q, CopyProblem p) {
   if (plain && is_contiguous(p.from) && is_contiguous(p.to)) {
     return backend.copy(p.from.data, p.to.rows * size_of(p.to_type), const_cast<void*>(p.to.data));
   }
-  p.tiles = tiles_of(p.to);
+  p.tiles = is_mixed(p.to) ? tiles_of(p.to) : even_tiles(p.to, copy_tile_side);
   for (const Dense* operand : {&p.from, &p.to}) keep_if_mixed(backend, *operand);
   portable::copy(q, p);
 }
 
-void check_result(const Queue& q, const Checks& check, const ScalarResult& result, Index bytes,
+void check_result(const Checks& check, const ScalarResult& result, Index bytes,
                   std::initializer_list<Argument> inputs) {
   if (result.on_device) return check.access({"the result", contiguous(result.address, 1), bytes}, inputs);
-  if (q.backend()->capturing())
-    check.fail("the queue is being captured, so no result can come to the host; leave it on_device");
+
   for (const Argument& input : inputs) check.readable(input);
 }
 
@@ -90,7 +89,7 @@ void dot(const Queue& q, ScalarType type, const Dense& x, const Dense& y, void* 
   const Checks check(*q.backend(), "dot", type);
   check.shapes({{"x", x}, {"y", y}});
   check.same_shape({"y", y}, {"x", x});
-  check_result(q, check, {result, on_device}, 0, {{"x", x}, {"y", y}});
+  check_result(check, {result, on_device}, 0, {{"x", x}, {"y", y}});
   Dense left = x;
   Dense right = y;
   flatten(left, right, false);
@@ -100,7 +99,7 @@ void dot(const Queue& q, ScalarType type, const Dense& x, const Dense& y, void* 
 void norm(const Queue& q, ScalarType type, const Dense& x, void* result, bool on_device) {
   const Checks check(*q.backend(), "norm", type);
   check.shapes({{"x", x}});
-  check_result(q, check, {result, on_device}, alignment_of(type), {{"x", x}});
+  check_result(check, {result, on_device}, alignment_of(type), {{"x", x}});
   Dense flat = x;
   Dense twin = x;
   flatten(flat, twin, false);

@@ -134,15 +134,15 @@ Index range_size(const Index* lower, const Index* upper, int rank) {
   return size;
 }
 
-void refuse_scratch_level(int level) {
+int scratch_level(int level) {
+  if (level >= 0 && level < scratch_levels) return level;
   throw InvalidArgument(message("the scratch level is ", level, "; it must be 0 or 1"));
 }
 
 }  // namespace detail
 
 Index scratch_size_max(const Queue& q, int level) {
-  if (level < 0 || level >= detail::scratch_levels) detail::refuse_scratch_level(level);
-  return q.backend()->launcher().most_scratch(level);
+  return q.backend()->launcher().most_scratch(detail::scratch_level(level));
 }
 
 }  // namespace smalti

@@ -63,7 +63,11 @@ CUstream_st* Queue::cuda_stream() const {
   return static_cast<CUstream_st*>(backend_->native_stream());
 }
 
-void Queue::wait() const { backend_->wait(); }
+void Queue::wait() const {
+  if (backend_->capturing())
+    throw InvalidArgument("wait: the queue is being captured; end the capture first");
+  backend_->wait();
+}
 
 Event Queue::event() const {
   std::shared_ptr<detail::Marker> marker = backend_->make_marker();

@@ -1,6 +1,6 @@
-// Copies and axpy. Arrays that run the same way take a range, with four elements to a point so that a GPU has
-// enough loads in flight. Others pass through a tile in scratch memory, so that both ends go along their
-// memory.
+// Copies and axpy. Arrays that run the same way take a range: a point is a run of a column on the CPU, and
+// four elements on a GPU, so that it has enough loads in flight. Others pass through a tile in scratch
+// memory, so that both ends go along their memory.
 #include <cstring>
 
 #include "backend/dispatch.hpp"
@@ -10,7 +10,7 @@
 namespace smalti::detail::portable {
 namespace {
 
-constexpr int side = 32;
+constexpr int side = copy_tile_side;
 constexpr int per_point = 4;
 
 /// Rounds to float by making the last bit odd, which a second rounding, to half, cannot be misled by.
@@ -152,11 +152,9 @@ void launch(const Queue& q, const CopyProblem& p) {
   const bool crosses =
       magnitude(p.from.col_stride) < magnitude(p.from.row_stride) && smaller(p.to.rows, p.to.cols) >= 16;
   if (crosses || is_mixed(p.from) || is_mixed(p.to)) {
-    CopyProblem tiled = p;
-    if (!is_mixed(p.to)) tiled.tiles = even_tiles(p.to, side);
-    const auto policy = TeamPolicy<LaunchBounds<256, 5>>(tiled.tiles.count, auto_size, side)
+    const auto policy = TeamPolicy<LaunchBounds<256, 5>>(p.tiles.count, auto_size, side)
                             .scratch_per_team(scratch_size<From>(Index{side} * (side + 1)));
-    return parallel_for(q, "smalti::copy", policy, ByTile<From, To, Adds>{{tiled}});
+    return parallel_for(q, "smalti::copy", policy, ByTile<From, To, Adds>{{p}});
   }
   if (q.device().kind == DeviceKind::cpu) {
     using Body = ByRun<From, To, Adds>;

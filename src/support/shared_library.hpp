@@ -30,7 +30,7 @@ class SharedLibrary {
 }  // namespace smalti::detail
 
 #define SMALTI_TEXT(token) #token
-/// Declares a pointer named `member` to `function`, found in a SharedLibrary named `library`. The function's
+/// Declares a pointer named `member` to `function`, found in a SharedLibrary named `binary`. The function's
 /// name is expanded first, since CUDA's headers map some names to versioned ones.
 #define SMALTI_IMPORT(member, function) \
-  decltype(function)* member = library.find<decltype(function)>(SMALTI_TEXT(function))  // NOLINT
+  decltype(function)* member = binary.find<decltype(function)>(SMALTI_TEXT(function))  // NOLINT

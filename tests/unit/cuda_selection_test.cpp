@@ -20,9 +20,9 @@ namespace {
 using testing::pick;
 using testing::Random;
 
-constexpr DeviceLimits hopper{90, 132, 2048, 227 << 10, 228 << 10};
-constexpr DeviceLimits ampere{80, 108, 2048, 163 << 10, 164 << 10};
-constexpr DeviceLimits desktop{86, 28, 1536, 99 << 10, 100 << 10};
+constexpr DeviceLimits hopper{90, 132, 2048, 227 << 10, 228 << 10, true};
+constexpr DeviceLimits ampere{80, 108, 2048, 163 << 10, 164 << 10, true};
+constexpr DeviceLimits desktop{86, 28, 1536, 99 << 10, 100 << 10, false};
 
 GemmProblem packed_problem(ScalarType type, Index m, Index n, Index k, Index count) {
   const auto packed = [&](Index rows, Index cols) {

@@ -142,10 +142,10 @@ class TeamPolicy {
   }
   /// Level 0 is on the chip, and level 1 in the device's main memory. Add up `scratch_size` for the bytes.
   [[nodiscard]] TeamPolicy scratch_per_team(Index bytes, int level = 0) const {
-    return changed([&](auto& r) { r.scratch[checked(level)].per_team = bytes; });
+    return changed([&](auto& r) { r.scratch[detail::scratch_level(level)].per_team = bytes; });
   }
   [[nodiscard]] TeamPolicy scratch_per_thread(Index bytes, int level = 0) const {
-    return changed([&](auto& r) { r.scratch[checked(level)].per_thread = bytes; });
+    return changed([&](auto& r) { r.scratch[detail::scratch_level(level)].per_thread = bytes; });
   }
   [[nodiscard]] TeamPolicy schedule(Schedule schedule) const {
     return changed([&](auto& r) { r.dynamic = schedule == Schedule::dynamic; });
@@ -161,10 +161,6 @@ class TeamPolicy {
   const detail::TeamRequest& request() const { return request_; }
 
  private:
-  static int checked(int level) {
-    if (level < 0 || level >= detail::scratch_levels) detail::refuse_scratch_level(level);
-    return level;
-  }
   template <class Change>
   TeamPolicy changed(const Change& change) const {
     TeamPolicy copy = *this;

@@ -19,7 +19,7 @@ namespace {
 std::string library_name() { return message("libnvrtc.so.", CUDA_VERSION / 1000); }
 
 struct Nvrtc {
-  SharedLibrary library{library_name()};
+  SharedLibrary binary{library_name()};
   SMALTI_IMPORT(version, nvrtcVersion);
   SMALTI_IMPORT(create, nvrtcCreateProgram);
   SMALTI_IMPORT(destroy, nvrtcDestroyProgram);
@@ -51,7 +51,7 @@ std::string fetch(nvrtcProgram program, Size size_of, Get get) {
 
 }  // namespace
 
-bool compiler_available() { return nvrtc().library.complete(); }
+bool compiler_available() { return nvrtc().binary.complete(); }
 
 std::string compiler_name() {
   if (!compiler_available()) return message("none (", library_name(), " was not found)");

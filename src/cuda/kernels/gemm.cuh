@@ -40,7 +40,8 @@ struct Operand {
     batch.item_stride = items.stride;
     batch.indirect = form.indirect != 0;
     T* data = item_data<T>(batch, item);
-    if (form.aligned != 0) data = static_cast<T*>(__builtin_assume_aligned(data, chunk_bytes));
+    if (form.alignment == chunk_bytes) data = static_cast<T*>(__builtin_assume_aligned(data, chunk_bytes));
+    if (form.alignment == sizeof(T)) data = static_cast<T*>(__builtin_assume_aligned(data, sizeof(T)));
     piece = {data, rows, cols, form.row_stride, form.col_stride};
     end = batch.indirect ? reinterpret_cast<const char*>(data + span_of(rows, form.row_stride) +
                                                          span_of(cols, form.col_stride) + 1)

@@ -14,7 +14,7 @@ inline constexpr int chunk_bytes = 16;
 struct OperandForm {
   Index row_stride, col_stride;
   Index indirect, conjugate;
-  Index aligned;  ///< Every item starts on a chunk.
+  Index alignment;  ///< The bytes that every item is known to start on a multiple of, up to a chunk.
 };
 
 /// The part of a problem that a specialised kernel takes as constant.
@@ -26,6 +26,8 @@ struct GemmForm {
   Index masked;
   Index factors_in_memory;  ///< Otherwise alpha is not 0, unless k is.
   Index beta_is_zero;
+  Index
+      tensor;  ///< Every kernel for the form uses the tensor cores, or none does, so all give the same bits.
   Index few_items;  ///< Too few to fill the device, so latency counts and not throughput.
 };
 
@@ -35,9 +37,13 @@ SMALTI_FUNCTION constexpr Index span_of(Index extent, Index stride) {
 }
 
 /// The length along k of one step of a worker.
-SMALTI_FUNCTION constexpr int step_depth(const GemmForm& form, bool tensor) {
-  return !tensor ? 1 : form.type == static_cast<Index>(ScalarType::f16) ? 8 : 4;
+SMALTI_FUNCTION constexpr int step_depth(const GemmForm& form) {
+  return form.tensor == 0 ? 1 : form.type == static_cast<Index>(ScalarType::f16) ? 8 : 4;
 }
+
+/// A step of the tensor cores reads lines at four values of k. They meet no bank twice if those lie an odd
+/// multiple of this many elements apart.
+SMALTI_FUNCTION constexpr int bank_spread(int element_bytes) { return smaller(8, 32 / element_bytes); }
 
 /// How a tile's part of an operand lies in shared memory. It is copied in runs of contiguous elements,
 /// each at the same offset from a chunk as in global memory, so that any alignment takes whole chunks.
@@ -45,7 +51,8 @@ struct Staging {
   int along_k;  ///< Runs go along k, and not along the rows of a or the columns of b.
   int one_run;  ///< The runs follow each other with no gap, and are copied as one.
   int aligned;  ///< Every run starts on a chunk.
-  int pitch;    ///< Elements from one run to the next.
+  int grain;  ///< The bytes that every element starts on a multiple of, which lets a complex one load whole.
+  int pitch;  ///< Elements from one run to the next.
   int bytes;
 };
 

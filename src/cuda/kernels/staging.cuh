@@ -37,7 +37,8 @@ class StagedPanel {
         most_(runs_of(most_lines, most_depth)),
         shift_(staging.aligned != 0
                    ? 0
-                   : static_cast<int>(reinterpret_cast<Index>(source.data) & (chunk_bytes - 1))) {}
+                   : static_cast<int>(reinterpret_cast<Index>(source.data) & (chunk_bytes - staging.grain))) {
+  }
 
   /// Starts to copy `depth` values along k, from `k` on. It copies the whole chunks that they lie in, but
   /// reads nothing from `end` on.

@@ -79,15 +79,18 @@ class ThreadTile {
 
 /// One step along k of a 16 x 8 atom on the tensor cores. Lane 4 g + s holds part s of the step for rows g
 /// and g + 8 of a and for column g of b, and the sums of those rows in columns 2 s and 2 s + 1.
+///
+/// Floats are widened: these units have no mode that keeps all of their digits but that of doubles.
 template <class T>
 struct TensorStep {
-  using Fragment = T;
+  using Fragment = DoubleOf<T>;
+  using Total = Fragment;
   static constexpr int depth = 4;
 
   /// Past `end` both operands read as zero, so the filling cannot meet a NaN.
   template <class Panel>
   __device__ static Fragment load(const Panel& panel, int line, Index k, int slot, int end) {
-    return end == depth || slot < end ? panel(line, k + slot) : T{};
+    return converted<Fragment>(end == depth || slot < end ? panel(line, k + slot) : T{});
   }
 
   __device__ static void multiply(double& c0, double& c1, double& c2, double& c3, double low, double high,
@@ -107,7 +110,7 @@ struct TensorStep {
 #endif
   }
 
-  __device__ static void add(T (&c)[4], T low, T high, T b) {
+  __device__ static void add(Total (&c)[4], Fragment low, Fragment high, Fragment b) {
     if constexpr (is_complex<T>) {
       multiply(c[0].real, c[1].real, c[2].real, c[3].real, low.real, high.real, b.real);
       multiply(c[0].imag, c[1].imag, c[2].imag, c[3].imag, low.real, high.real, b.imag);
@@ -122,6 +125,7 @@ struct TensorStep {
 template <>
 struct TensorStep<half> {
   using Fragment = unsigned;  // two neighbours along k
+  using Total = float;
   static constexpr int depth = 8;
 
   template <class Panel>
@@ -139,7 +143,7 @@ struct TensorStep<half> {
   }
 };
 
-/// One warp's atoms, for double, complex double and half. All its lanes must call `add` together.
+/// One warp's atoms. All its lanes must call `add` together.
 template <class T, int AtomsM, int AtomsN>
 class TensorTile {
   using Step = TensorStep<T>;
@@ -165,8 +169,11 @@ class TensorTile {
 #pragma unroll
       for (int i = 0; i < AtomsM; ++i) {
 #pragma unroll
-        for (int e = 0; e < 4; ++e)
-          visit(row(i) + e / 2 * 8, first_col(j) + 2 * slot() + e % 2, sums_[j][i][e]);
+        for (int e = 0; e < 4; ++e) {
+          auto sum = converted<Sum>(sums_[j][i][e]);
+          visit(row(i) + e / 2 * 8, first_col(j) + 2 * slot() + e % 2, sum);
+          sums_[j][i][e] = converted<typename Step::Total>(sum);
+        }
       }
     }
   }
@@ -195,7 +202,7 @@ class TensorTile {
   }
 
   Worker worker_;
-  Sum sums_[AtomsN][AtomsM][4] = {};
+  typename Step::Total sums_[AtomsN][AtomsM][4] = {};
 };
 
 /// c(i, j) = alpha tile(i, j) + beta z(i, j) within `rows` x `cols`. Without `keeps`, beta is 0.

@@ -93,7 +93,8 @@ SMALTI_API void launch(const Queue& q, const Launch& launch);
 SMALTI_API TeamSizes team_sizes(const Queue& q, const Launch& launch);
 /// The number of points from `lower` to `upper`. Throws InvalidArgument for a backward range, or too many.
 SMALTI_API Index range_size(const Index* lower, const Index* upper, int rank);
-[[noreturn]] SMALTI_API void refuse_scratch_level(int level);
+/// Gives `level`. Throws InvalidArgument if there is no such level.
+SMALTI_API int scratch_level(int level);
 
 /// Runs `thread(context, rank)` for each rank of a team on the calling thread, switching at barriers.
 SMALTI_API void run_team(Fibres& fibres, int size, void (*thread)(void*, int), void* context);
