@@ -24,7 +24,7 @@ const std::vector<Suite>& suites() {
   using enum ScalarType;
   static const std::vector<Suite> all{{"batched", batched_suite, true, false, {f16, f32, f64, c32, c64}},
                                       {"dense", dense_suite, true, false, {f16, f32, f64, c32, c64}},
-                                      {"spmm", spmm_suite, false, true, {f32, f64, c32, c64}},
+                                      {"spmm", spmm_suite, false, true, {f16, f32, f64, c32, c64}},
                                       {"triangular", triangular_suite, false, true, {f32, f64, c32, c64}},
                                       {"team", team_suite, false, false, {f64}}};
   return all;
@@ -71,7 +71,8 @@ std::vector<Suite> choose_suites(Settings& settings) {
   if (chosen.empty() || (shapes && std::ranges::none_of(chosen, &Suite::takes_shapes)) ||
       (files && std::ranges::none_of(chosen, &Suite::takes_files))) {
     throw UsageError(
-        "--shape and --type f16 go with the dense suites, and files with the sparse ones; team is f64 only");
+        "--shape goes with the dense suites, and files with the sparse ones; triangular has no f16, and team "
+        "only f64");
   }
   return chosen;
 }

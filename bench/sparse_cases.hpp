@@ -10,33 +10,36 @@
 
 namespace smalti::bench {
 
-/// Calls `visit(name, matrix)` for the pattern of each given file, or else for four stencils, with random
-/// values. A quick run has smaller stencils.
-template <class T, class Visit>
-void for_each_matrix(const Settings& settings, Random& random, const Visit& visit) {
+/// Calls `visit(name, matrix)` for each given file, in double or complex double, or else for the Laplacians
+/// of four meshes. A quick run has smaller ones.
+template <class Visit>
+void for_each_matrix(const Settings& settings, std::size_t scalar_bytes, const Visit& visit) {
   for (const std::string& path : settings.files) {
-    MatrixFile file = read_matrix_market(path);
+    const MatrixFile file = read_matrix_market(path);
     if (file.rows == 0 || file.cols == 0 || file.entries() == 0)
       throw InvalidArgument(path + " has no entries to time");
     cli::require_memory("a benchmark of " + path,
-                        128.0 * sizeof(T) * static_cast<double>(file.rows + file.cols));
-    file.complex = false;
-    HostCsr<T> a = to_csr<T>(file);
-    a.values = random_values<T>(random, a.entries());
-    const std::string name = std::filesystem::path(path).filename().string();
-    visit(name.substr(0, name.find(".mtx")), a);
+                        static_cast<double>(128 * scalar_bytes) * static_cast<double>(file.rows + file.cols));
+    const std::string leaf = std::filesystem::path(path).filename().string();
+    const std::string name = leaf.substr(0, leaf.find(".mtx"));
+    file.complex ? visit(name, to_csr<std::complex<double>>(file)) : visit(name, to_csr<double>(file));
   }
   if (!settings.files.empty()) return;
   const int divisor = settings.quick ? 2 : 1;
   const auto stencil = [&](const char* name, int side, int dimensions, bool corners, int unknowns) {
     side /= divisor;
     visit(message(name, "-", side),
-          stencil_matrix<T>({side, side, dimensions == 3 ? side : 1, corners, unknowns}, random));
+          laplacian<double>({side, side, dimensions == 3 ? side : 1, corners, unknowns}));
   };
   stencil("2d5pt", 1024, 2, false, 1);
   stencil("3d7pt", 128, 3, false, 1);
   stencil("3d27pt", 96, 3, true, 1);
   stencil("3d27pt3dof", 48, 3, true, 3);
+}
+
+template <class T, class Given>
+HostCsr<T> with_random_values(const HostCsr<Given>& a, Random& random) {
+  return {a.rows, a.cols, a.offsets, a.columns, random_values<T>(random, a.entries())};
 }
 
 /// A matrix on the device with the 32-bit offsets that every peer takes.

@@ -19,8 +19,17 @@ struct TriangularOptions {
   bool transpose = false;
 };
 
+struct SolveOptions {
+  std::string a, b, output;
+  std::string method = "auto";
+  double tolerance = 1e-8;
+  Index max_iterations = 3000;
+  double shift = 0;
+};
+
 void info(const Queue& q);
 void multiply(const Queue& q, const MultiplyOptions& options);
+void solve(const Queue& q, const SolveOptions& options);
 void triangular(const Queue& q, const TriangularOptions& options);
 
 }  // namespace smalti::cli

@@ -1,4 +1,6 @@
 // The smalti program's command line.
+#include <cmath>
+
 #include "commands.hpp"
 #include "program.hpp"
 
@@ -19,24 +21,44 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only a 
   multiply_command->add_option("B", product.b, "An array file")->required();
   multiply_command->add_option("-o,--output", product.output, "Where C goes; .gz compresses it")->required();
 
-  TriangularOptions solve;
+  TriangularOptions sweep;
   CLI::App* triangular_command = app.add_subcommand("triangular", "Solve A X = B with one triangle of A");
-  triangular_command->add_option("A", solve.a, "A square matrix; its other triangle is ignored")->required();
-  triangular_command->add_option("B", solve.b, "The right-hand sides (default: one column of ones)");
-  triangular_command->add_option("-o,--output", solve.output, "Where X goes; .gz compresses it")->required();
-  CLI::Option* lower = triangular_command->add_flag("--lower", solve.lower, "Use the lower triangle");
-  triangular_command->add_flag("--upper", solve.upper, "Use the upper triangle")->excludes(lower);
-  triangular_command->add_flag("--unit-diagonal", solve.unit_diagonal, "Take every diagonal entry as 1");
-  triangular_command->add_flag("--transpose", solve.transpose, "Solve with the transpose of that triangle");
+  triangular_command->add_option("A", sweep.a, "A square matrix; its other triangle is ignored")->required();
+  triangular_command->add_option("B", sweep.b, "The right-hand sides (default: one column of ones)");
+  triangular_command->add_option("-o,--output", sweep.output, "Where X goes; .gz compresses it")->required();
+  CLI::Option* lower = triangular_command->add_flag("--lower", sweep.lower, "Use the lower triangle");
+  triangular_command->add_flag("--upper", sweep.upper, "Use the upper triangle")->excludes(lower);
+  triangular_command->add_flag("--unit-diagonal", sweep.unit_diagonal, "Take every diagonal entry as 1");
+  triangular_command->add_flag("--transpose", sweep.transpose, "Solve with the transpose of that triangle");
+
+  SolveOptions krylov;
+  CLI::App* solve_command =
+      app.add_subcommand("solve", "Solve A X = B by a Krylov method with an incomplete factorisation");
+  solve_command->add_option("A", krylov.a, "A square matrix")->required();
+  solve_command->add_option("B", krylov.b, "The right-hand sides (default: one column of ones)");
+  solve_command->add_option("-o,--output", krylov.output, "Where X goes; .gz compresses it")->required();
+  solve_command->add_option("--tolerance", krylov.tolerance,
+                            "For the true relative residual (default: 1e-8)");
+  solve_command->add_option("--method", krylov.method, "The default tries each that suits A, in this order")
+      ->check(CLI::IsMember({"auto", "cg", "bicgstab", "gmres"}));
+  solve_command->add_option("--max-iterations", krylov.max_iterations, "For each method (default: 3000)");
+  solve_command->add_option("--shift", krylov.shift,
+                            "Moves the factored diagonal from zero by this much of each row's largest entry");
 
   for (CLI::App* command : app.get_subcommands({})) add_device_option(*command, device);
   return run(app, argc, argv, [&] {
-    if (*triangular_command && !solve.lower && !solve.upper)
+    if (*triangular_command && !sweep.lower && !sweep.upper)
       throw UsageError("triangular needs --lower or --upper");
+    if (!(krylov.tolerance > 0 && krylov.tolerance < 1))
+      throw UsageError("--tolerance must be between 0 and 1");
+    if (krylov.max_iterations < 1) throw UsageError("--max-iterations must be 1 or more");
+    if (!std::isfinite(krylov.shift) || krylov.shift < 0)
+      throw UsageError("--shift must be finite, and 0 or more");
     const smalti::Queue q = open_queue(device);
     if (*info_command) info(q);
     if (*multiply_command) multiply(q, product);
-    if (*triangular_command) triangular(q, solve);
+    if (*triangular_command) triangular(q, sweep);
+    if (*solve_command) solve(q, krylov);
     return 0;
   });
 }

@@ -1,5 +1,5 @@
 # Each example checks its own result, and runs as a test on the best device present.
-foreach(name quickstart transpose bilinear_form)
+foreach(name quickstart transpose bilinear_form newton)
   add_executable(example-${name})
   smalti_kernel_sources(example-${name} ${name}.cpp)
   smalti_configure(example-${name})

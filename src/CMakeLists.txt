@@ -9,7 +9,11 @@ add_library(smalti_objects OBJECT
   cpu/launcher.cpp
   cpu/packing.cpp
   cpu/solve_schedule.cpp
+  cpu/sort.cpp
   cpu/spmm.cpp
+  cpu/spmm_half.cpp
+  cpu/spmm_transposed.cpp
+  cpu/substitute.cpp
   cpu/system_blas.cpp
   cpu/triangular.cpp
   io/convert.cpp
@@ -19,6 +23,7 @@ add_library(smalti_objects OBJECT
   ops/checks.cpp
   ops/elementwise.cpp
   ops/gemm.cpp
+  ops/ilu.cpp
   ops/launch.cpp
   ops/mirror.cpp
   ops/mixed_batch.cpp
@@ -26,20 +31,36 @@ add_library(smalti_objects OBJECT
   ops/queue.cpp
   ops/recording.cpp
   ops/spmm.cpp
-  ops/triangle_pattern.cpp
   ops/triangular.cpp
+  sparse/triangular.cpp
   support/replacement_file.cpp)
-smalti_kernel_sources(smalti_objects portable/copy.cpp portable/gemm.cpp portable/reductions.cpp)
+smalti_kernel_sources(smalti_objects
+  krylov/krylov.cpp
+  portable/copy.cpp
+  portable/gemm.cpp
+  portable/reductions.cpp
+  portable/sparse_levels.cpp
+  portable/spmm.cpp
+  sparse/arrange.cpp
+  sparse/condensation.cpp
+  sparse/condensation_values.cpp
+  sparse/factors.cpp
+  sparse/keys.cpp
+  sparse/levels.cpp
+  sparse/product.cpp
+  sparse/sliced_plan.cpp
+  sparse/slices.cpp
+  sparse/span.cpp)
 smalti_configure(smalti_objects)
 set_target_properties(smalti_objects PROPERTIES POSITION_INDEPENDENT_CODE ON
   CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_include_directories(smalti_objects PUBLIC "${PROJECT_SOURCE_DIR}/include" .)
 target_compile_definitions(smalti_objects PRIVATE SMALTI_VERSION="${PROJECT_VERSION}")
 target_compile_options(smalti_objects PRIVATE
-  "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=fast>" "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false>")
+  "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=fast>" "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false;--extended-lambda>")
 # Vectorising along a sparse row costs gathers, and would round differently for contiguous vectors.
-set_source_files_properties(cpu/spmm.cpp cpu/triangular.cpp PROPERTIES COMPILE_OPTIONS "-fno-tree-vectorize;-ftree-slp-vectorize")
-target_link_libraries(smalti_objects PUBLIC OpenMP::OpenMP_CXX hwy::hwy ZLIB::ZLIB ${CMAKE_DL_LIBS})
+set_source_files_properties(cpu/spmm.cpp cpu/substitute.cpp PROPERTIES COMPILE_OPTIONS "-fno-tree-vectorize;-ftree-slp-vectorize")
+target_link_libraries(smalti_objects PUBLIC OpenMP::OpenMP_CXX hwy::hwy hwy::hwy_contrib ZLIB::ZLIB ${CMAKE_DL_LIBS})
 
 if(SMALTI_HAS_CUDA)
   # The headers that NVRTC compiles at run time travel inside the library.
@@ -64,6 +85,7 @@ if(SMALTI_HAS_CUDA)
     embedded_sources.cpp
     cuda/arguments.cu
     cuda/backend.cpp
+    cuda/dependencies.cu
     cuda/driver.cpp
     cuda/gemm.cu
     cuda/gemm_cost.cpp
@@ -76,7 +98,8 @@ if(SMALTI_HAS_CUDA)
     cuda/jit/kernel_store.cpp
     cuda/jit/policy.cpp
     cuda/launcher.cpp
-    cuda/slices.cpp
+    cuda/solve_selection.cpp
+    cuda/sort.cu
     cuda/spmm.cu
     cuda/spmm_selection.cpp
     cuda/stream.cpp

@@ -36,6 +36,8 @@ add_test_program(conformance smalti
   conformance/elementwise_test.cpp
   conformance/gemm_cases_test.cpp
   conformance/gemm_random_test.cpp
+  conformance/ilu_test.cpp
+  conformance/krylov_test.cpp
   conformance/mixed_batch_test.cpp
   conformance/queue_test.cpp
   conformance/spmm_test.cpp
@@ -51,12 +53,13 @@ run_tests(conformance cpu 1)
 run_tests(conformance.avx2 cpu 1 --isa=avx2 --gtest_filter=-Team*:Range*:Reducer*)
 run_tests(conformance.baseline cpu 1 --isa=baseline --gtest_filter=-Team*:Range*:Reducer*)
 run_tests(conformance cuda 8)
-set(dense_tests --portable --gtest_filter=Gemm*:Dense*:Mixed*:Recording*)
-run_tests(conformance.portable cpu 1 ${dense_tests})
-run_tests(conformance.portable cuda 2 ${dense_tests})
+set(portable_tests --portable --gtest_filter=Gemm*:Dense*:Mixed*:Recording*:Spmm*:Triangular*:Ilu*)
+run_tests(conformance.portable cpu 1 ${portable_tests})
+run_tests(conformance.portable cuda 4 ${portable_tests})
 
-add_test_program(unit smalti_objects unit/bookkeeping_test.cpp unit/matrix_market_test.cpp unit/view_test.cpp)
+add_test_program(unit smalti_objects unit/bookkeeping_test.cpp unit/matrix_market_test.cpp unit/merging_test.cpp unit/view_test.cpp)
 run_tests(unit cpu 1)
+run_tests(unit cuda 1 --gtest_filter=Merged*)
 
 if(SMALTI_HAS_CUDA)
   target_sources(test-unit PRIVATE unit/cuda_selection_test.cpp)

@@ -13,7 +13,6 @@ namespace {
 
 constexpr auto no_transpose = SPARSE_OPERATION_NON_TRANSPOSE;
 constexpr matrix_descr general{SPARSE_MATRIX_TYPE_GENERAL, SPARSE_FILL_MODE_FULL, SPARSE_DIAG_NON_UNIT};
-constexpr matrix_descr lower{SPARSE_MATRIX_TYPE_TRIANGULAR, SPARSE_FILL_MODE_LOWER, SPARSE_DIAG_NON_UNIT};
 constexpr int expected_calls = 1000;
 
 std::string name_for(const Queue& q) {
@@ -60,32 +59,46 @@ class Mkl final : public Peer {
 
   void spmm(const Queue& q, const SparseJob& job, Contenders& out) const override {
     for_blas_type(job.a.type, [&]<class T>(T) {
+      const auto op = job.transposed ? SPARSE_OPERATION_TRANSPOSE : no_transpose;
+      const auto layout = job.col_major ? SPARSE_LAYOUT_COLUMN_MAJOR : SPARSE_LAYOUT_ROW_MAJOR;
       const auto hint = [&](sparse_matrix_t a) {
-        if (job.width == 1) return mkl_sparse_set_mv_hint(a, no_transpose, general, expected_calls);
-        return mkl_sparse_set_mm_hint(a, no_transpose, general, SPARSE_LAYOUT_ROW_MAJOR, job.width,
-                                      expected_calls);
+        if (job.width == 1) return mkl_sparse_set_mv_hint(a, op, general, expected_calls);
+        return mkl_sparse_set_mm_hint(a, op, general, layout, job.width, expected_calls);
       };
-      out.push_back(inspected<T>(q, job.a, hint, [job](sparse_matrix_t a) {
+      out.push_back(inspected<T>(q, job.a, hint, [=](sparse_matrix_t a) {
         const auto* x = static_cast<const T*>(job.in);
         auto* y = static_cast<T*>(job.out);
         if (job.width == 1) {
           return by_type<T>(mkl_sparse_s_mv, mkl_sparse_d_mv, mkl_sparse_c_mv, mkl_sparse_z_mv)(
-              no_transpose, 1, a, general, x, 0, y);
+              op, 1, a, general, x, 0, y);
         }
         return by_type<T>(mkl_sparse_s_mm, mkl_sparse_d_mm, mkl_sparse_c_mm, mkl_sparse_z_mm)(
-            no_transpose, 1, a, general, SPARSE_LAYOUT_ROW_MAJOR, x, job.width, job.width, 0, y, job.width);
+            op, 1, a, general, layout, x, job.width, job.col_major ? job.in_rows() : job.width, 0, y,
+            job.col_major ? job.out_rows() : job.width);
       }));
     });
   }
 
   void solve(const Queue& q, const SparseJob& job, Contenders& out) const override {
+    if (job.updates) return;
+    const matrix_descr triangle{SPARSE_MATRIX_TYPE_TRIANGULAR,
+                                job.upper ? SPARSE_FILL_MODE_UPPER : SPARSE_FILL_MODE_LOWER,
+                                SPARSE_DIAG_NON_UNIT};
     for_blas_type(job.a.type, [&]<class T>(T) {
-      const auto hint = [](sparse_matrix_t a) {
-        mkl_sparse_set_sv_hint(a, no_transpose, lower, expected_calls);
+      const auto hint = [&](sparse_matrix_t a) {
+        if (job.width == 1) return mkl_sparse_set_sv_hint(a, no_transpose, triangle, expected_calls);
+        return mkl_sparse_set_sm_hint(a, no_transpose, triangle, SPARSE_LAYOUT_ROW_MAJOR, job.width,
+                                      expected_calls);
       };
-      out.push_back(inspected<T>(q, job.a, hint, [job](sparse_matrix_t a) {
-        by_type<T>(mkl_sparse_s_trsv, mkl_sparse_d_trsv, mkl_sparse_c_trsv, mkl_sparse_z_trsv)(
-            no_transpose, 1, a, lower, static_cast<const T*>(job.in), static_cast<T*>(job.out));
+      out.push_back(inspected<T>(q, job.a, hint, [=](sparse_matrix_t a) {
+        const auto* b = static_cast<const T*>(job.in);
+        auto* x = static_cast<T*>(job.out);
+        if (job.width == 1) {
+          return by_type<T>(mkl_sparse_s_trsv, mkl_sparse_d_trsv, mkl_sparse_c_trsv, mkl_sparse_z_trsv)(
+              no_transpose, 1, a, triangle, b, x);
+        }
+        return by_type<T>(mkl_sparse_s_trsm, mkl_sparse_d_trsm, mkl_sparse_c_trsm, mkl_sparse_z_trsm)(
+            no_transpose, 1, a, triangle, SPARSE_LAYOUT_ROW_MAJOR, b, job.width, job.width, x, job.width);
       }));
     });
   }

@@ -45,13 +45,19 @@ struct SparseMatrix {
   const void* values;
 };
 
-/// out = a in, or the solve of a out = in, where a is lower triangular with its diagonal last in each row.
-/// Both have `width` columns, and are row-major.
+/// out = a in, or the solve of a out = in, where a is triangular with sorted rows. Both have `width` columns.
 struct SparseJob {
   SparseMatrix a;
   int width;
   const void* in;
   void* out;
+  bool col_major = false;   ///< For a product.
+  bool transposed = false;  ///< Likewise.
+  bool upper = false;
+  bool updates = false;  ///< Takes a's values anew, in place of a solve.
+
+  int in_rows() const { return transposed ? a.rows : a.cols; }
+  int out_rows() const { return transposed ? a.cols : a.rows; }
 };
 
 /// A kernel of the team suite. `run` leaves its results on the host, in `out`.

@@ -13,32 +13,74 @@ namespace {
 #define SMALTI_FOR_THIS_PROCESSOR
 #endif
 
+/// What sums of T are kept in.
+template <class T>
+using Sum = std::conditional_t<std::is_same_v<T, half>, float, T>;
+
 /// A fixed width lets the compiler keep the row in vector registers.
 template <class T, int Width>
-SMALTI_FOR_THIS_PROCESSOR void multiply_rows(const SparseJob& job, Index first, Index last) {
-  const SparseMatrix a = job.a;
+SMALTI_FOR_THIS_PROCESSOR void multiply_rows(const SparseMatrix a, const T* in, T* out, Index first,
+                                             Index last) {
   for (Index i = first; i < last; ++i) {
-    std::array<T, Width> sum{};
+    std::array<Sum<T>, Width> sum{};
     for (int p = a.offsets[i]; p < a.offsets[i + 1]; ++p) {
-      const T value = static_cast<const T*>(a.values)[p];
-      const T* x = static_cast<const T*>(job.in) + Index{a.columns[p]} * Width;
+      const Sum<T> value = static_cast<const T*>(a.values)[p];
+      const T* x = in + Index{a.columns[p]} * Width;
 #pragma omp simd
       for (int j = 0; j < Width; ++j) sum[j] += value * x[j];
     }
-    std::ranges::copy(sum, static_cast<T*>(job.out) + i * Width);
+    for (int j = 0; j < Width; ++j) out[i * Width + j] = T(sum[j]);
   }
 }
 
-template <class T>
+template <class T, int Width>
+SMALTI_FOR_THIS_PROCESSOR void scatter_rows(const SparseJob& job) {
+  const SparseMatrix a = job.a;
+  std::vector<Sum<T>> wide(std::is_same_v<T, half> ? Index{a.cols} * Width : 0);
+  auto* sums = wide.empty() ? static_cast<Sum<T>*>(job.out) : wide.data();
+  std::fill_n(sums, Index{a.cols} * Width, Sum<T>{});
+  for (Index i = 0; i < a.rows; ++i) {
+    const T* x = static_cast<const T*>(job.in) + i * Width;
+    for (int p = a.offsets[i]; p < a.offsets[i + 1]; ++p) {
+      const Sum<T> value = static_cast<const T*>(a.values)[p];
+#pragma omp simd
+      for (int j = 0; j < Width; ++j) sums[Index{a.columns[p]} * Width + j] += value * x[j];
+    }
+  }
+  std::ranges::transform(wide, static_cast<T*>(job.out), [](Sum<T> sum) { return T(sum); });
+}
+
+template <class T, int Width>
+void multiply(const SparseJob& job, int threads) {
+  if (job.transposed) return scatter_rows<T, Width>(job);
+  const auto part = [&](Index t) {
+    const Index first = job.a.rows * t / threads;
+    const Index last = job.a.rows * (t + 1) / threads;
+    const auto* in = static_cast<const T*>(job.in);
+    if (!job.col_major) return multiply_rows<T, Width>(job.a, in, static_cast<T*>(job.out), first, last);
+    for (Index j = 0; j < Width; ++j)
+      multiply_rows<T, 1>(job.a, in + j * job.a.cols, static_cast<T*>(job.out) + j * job.a.rows, first, last);
+  };
+  if (threads == 1) return part(0);
+#pragma omp parallel for num_threads(threads)
+  for (Index t = 0; t < threads; ++t) part(t);
+}
+
+template <class T, int Width, bool Upper>
 SMALTI_FOR_THIS_PROCESSOR void substitute(const SparseJob& job) {
   const SparseMatrix a = job.a;
   const auto* values = static_cast<const T*>(a.values);
   T* x = static_cast<T*>(job.out);
-  for (int i = 0; i < a.rows; ++i) {
-    T sum = static_cast<const T*>(job.in)[i];
-    const int diagonal = a.offsets[i + 1] - 1;
-    for (int p = a.offsets[i]; p < diagonal; ++p) sum -= values[p] * x[a.columns[p]];
-    x[i] = sum / values[diagonal];
+  for (Index step = 0; step < a.rows; ++step) {
+    const Index i = Upper ? a.rows - 1 - step : step;
+    std::array<T, Width> sum;
+    std::copy_n(static_cast<const T*>(job.in) + i * Width, Width, sum.begin());
+    const int diagonal = Upper ? a.offsets[i] : a.offsets[i + 1] - 1;
+    for (int p = Upper ? a.offsets[i + 1] - 1 : a.offsets[i]; p != diagonal; p += Upper ? -1 : 1) {
+#pragma omp simd
+      for (int j = 0; j < Width; ++j) sum[j] -= values[p] * x[Index{a.columns[p]} * Width + j];
+    }
+    for (int j = 0; j < Width; ++j) x[i * Width + j] = sum[j] / values[diagonal];
   }
 }
 
@@ -86,22 +128,24 @@ class Plain final : public Peer {
   }
 
   void spmm(const Queue& q, const SparseJob& job, Contenders& out) const override {
-    for_blas_type(job.a.type, [&]<class T>(T) {
-      const auto rows = job.width == 1    ? multiply_rows<T, 1>
-                        : job.width == 4  ? multiply_rows<T, 4>
-                        : job.width == 16 ? multiply_rows<T, 16>
-                                          : multiply_rows<T, 128>;
-      out.push_back({"plain loop", [job, rows, threads = q.device().units] {
-#pragma omp parallel for num_threads(threads)
-                       for (Index t = 0; t < threads; ++t)
-                         rows(job, job.a.rows * t / threads, job.a.rows * (t + 1) / threads);
-                     }});
-    });
+    const auto add = [&]<class T>(T) {
+      const auto narrow = job.width == 1 ? multiply<T, 1> : multiply<T, 4>;
+      const auto wide = job.width == 16 ? multiply<T, 16> : multiply<T, 128>;
+      const auto loop = job.width <= 4 ? narrow : wide;
+      out.push_back({"serial loop", [=] { loop(job, 1); }});
+      if (const int threads = q.device().units; threads > 1 && !job.transposed)
+        out.push_back({"plain loop", [=] { loop(job, threads); }});
+    };
+    job.a.type == ScalarType::f16 ? add(half{}) : for_blas_type(job.a.type, add);
   }
 
   void solve(const Queue& /*q*/, const SparseJob& job, Contenders& out) const override {
-    for_blas_type(job.a.type,
-                  [&]<class T>(T) { out.push_back({"plain loop", [job] { substitute<T>(job); }}); });
+    if (job.updates) return;
+    for_blas_type(job.a.type, [&]<class T>(T) {
+      const auto one = job.upper ? substitute<T, 1, true> : substitute<T, 1, false>;
+      const auto many = job.upper ? substitute<T, 16, true> : substitute<T, 16, false>;
+      out.push_back({"serial loop", [job, loop = job.width == 1 ? one : many] { loop(job); }});
+    });
   }
 };
 

@@ -1,7 +1,7 @@
 // A non-owning view of a sparse matrix in compressed sparse row form.
 #pragma once
 
-#include <smalti/scalar.hpp>
+#include <smalti/operand.hpp>
 
 namespace smalti {
 
@@ -17,15 +17,31 @@ class CsrView {
 
   explicit CsrView(const detail::Csr& descriptor) : descriptor_(descriptor) {}
 
-  Index rows() const { return descriptor_.rows; }
-  Index cols() const { return descriptor_.cols; }
+  /// Of the matrix that the view stands for, after any transposition.
+  Index rows() const { return descriptor_.transposed ? descriptor_.cols : descriptor_.rows; }
+  Index cols() const { return descriptor_.transposed ? descriptor_.rows : descriptor_.cols; }
   Index entries() const { return descriptor_.entries; }
+
+  /// The stored arrays. The index arrays are null unless they have the size of `Integer`.
   const T* values() const { return static_cast<const T*>(descriptor_.values); }
+  template <class Integer>
+  const Integer* offsets() const {
+    return as<Integer>(descriptor_.offsets);
+  }
+  template <class Integer>
+  const Integer* columns() const {
+    return as<Integer>(descriptor_.columns);
+  }
 
   /// For smalti's own use.
   const detail::Csr& descriptor() const { return descriptor_; }
 
  private:
+  template <class Integer>
+  static const Integer* as(const detail::Integers& array) {
+    return sizeof(Integer) == (array.wide ? 8 : 4) ? static_cast<const Integer*>(array.data) : nullptr;
+  }
+
   detail::Csr descriptor_;
 };
 
@@ -40,6 +56,20 @@ CsrView<T> csr(Index rows, Index cols, Index entries, const Offset* offsets, con
   return CsrView<T>({rows, cols, entries, static_cast<Index>(base),
                      detail::Integers{offsets, sizeof(Offset) == 8},
                      detail::Integers{columns, sizeof(Column) == 8}, values});
+}
+
+/// The same arrays, read as the transpose or as the complex conjugate. `adjoint` does both.
+template <class T>
+CsrView<T> transposed(const CsrView<T>& a) {
+  detail::Csr read = a.descriptor();
+  read.transposed = !read.transposed;
+  return CsrView<T>(read);
+}
+template <class T>
+CsrView<T> conjugated(const CsrView<T>& a) {
+  detail::Csr read = a.descriptor();
+  read.conjugate = !read.conjugate;
+  return CsrView<T>(read);
 }
 
 }  // namespace smalti

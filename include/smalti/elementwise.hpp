@@ -17,9 +17,6 @@ SMALTI_API void dot(const Queue& q, ScalarType type, const Dense& x, const Dense
                     bool on_device);
 SMALTI_API void norm(const Queue& q, ScalarType type, const Dense& x, void* result, bool on_device);
 
-template <class X>
-inline constexpr int rank_of_argument = rank_of<ViewOf<std::decay_t<X>>>;
-
 template <class T>
 struct PartOf {
   using Type = T;

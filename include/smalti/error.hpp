@@ -45,11 +45,12 @@ class SMALTI_API FileError : public Error {
   using Error::Error;
 };
 
-/// A triangular matrix has a zero or missing diagonal entry.
+/// A triangular matrix, or a factor that is being computed, has a zero or missing diagonal entry.
 class SMALTI_API SingularMatrix : public Error {
  public:
   explicit SingularMatrix(Index row)
-      : Error("the diagonal entry of row " + std::to_string(row) + " (counting from 0) is zero or missing"),
+      : Error("the pivot on the diagonal of row " + std::to_string(row) +
+              " (counting from 0) is zero or missing"),
         row_(row) {}
   /// The first such row, counting from 0.
   Index row() const { return row_; }

@@ -123,6 +123,9 @@ inline constexpr int rank_of<BatchView<T>> = 3;
 template <class View>
 inline constexpr int rank_of<Conjugated<View>> = rank_of<View>;
 
+template <class X>
+inline constexpr int rank_of_argument = rank_of<ViewOf<std::decay_t<X>>>;
+
 template <class T>
 Dense describe(VectorView<T> x) {
   return {x.data(), 1, x.size(), 1, 0, x.stride(), 0};
@@ -153,6 +156,13 @@ Dense input(const X& x) {
   static_assert(Rank != 2 || rank_of<ViewOf<X>> == 2, "this argument must be a matrix");
   static_assert(Rank != 3 || rank_of<ViewOf<X>> == 3, "this argument must be a batch");
   return describe(view(x));
+}
+
+/// A vector whose scalar type must be that of `T`.
+template <class T, class X>
+Dense vector_of(const X& x) {
+  static_cast<void>(scalar_type<T, ElementOf<X>>());
+  return input<1>(x);
 }
 
 /// Runs `call` on the descriptor of an output. A container learns of the write once the call is accepted.

@@ -5,6 +5,8 @@
 #include <smalti/device_csr.hpp>
 #include <smalti/elementwise.hpp>
 #include <smalti/gemm.hpp>
+#include <smalti/ilu.hpp>
+#include <smalti/krylov.hpp>
 #include <smalti/matrix_market.hpp>
 #include <smalti/mixed_batch.hpp>
 #include <smalti/parallel.hpp>

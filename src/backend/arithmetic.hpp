@@ -1,5 +1,9 @@
-// Scalar arithmetic for kernels on every back end. Free of standard includes, so that NVRTC can read it.
+// Scalar arithmetic for kernels on every back end. NVRTC reads it too, and has no standard headers.
 #pragma once
+
+#if !defined(__CUDACC_RTC__)
+#include <cmath>
+#endif
 
 #include <smalti/detail/descriptors.hpp>
 #include <smalti/half.hpp>
@@ -84,6 +88,14 @@ SMALTI_FUNCTION inline Complex<R> operator+(Complex<R> a, Complex<R> b) {
   return {a.real + b.real, a.imag + b.imag};
 }
 template <class R>
+SMALTI_FUNCTION inline Complex<R>& operator+=(Complex<R>& a, Complex<R> b) {
+  return a = a + b;
+}
+template <class R>
+SMALTI_FUNCTION inline Complex<R> operator-(Complex<R> a) {
+  return {-a.real, -a.imag};
+}
+template <class R>
 SMALTI_FUNCTION inline Complex<R> operator-(Complex<R> a, Complex<R> b) {
   return {a.real - b.real, a.imag - b.imag};
 }
@@ -101,6 +113,15 @@ SMALTI_FUNCTION inline Complex<R> operator/(Complex<R> a, Complex<R> b) {
   const R ratio = b.imag / b.real;
   const R scale = b.real + b.imag * ratio;
   return {(a.real + a.imag * ratio) / scale, (a.imag - a.real * ratio) / scale};
+}
+
+template <class S>
+SMALTI_FUNCTION inline RealOf<S> modulus(S a) {
+  if constexpr (is_complex<S>) {
+    return static_cast<RealOf<S>>(hypot(double{a.real}, double{a.imag}));
+  } else {
+    return magnitude(a);
+  }
 }
 
 /// `real + i imag` in a computing type. A real type drops `imag`.

@@ -8,14 +8,13 @@
 
 #include <smalti/queue.hpp>
 
+#include "backend/fault_slot.hpp"
 #include "backend/launcher.hpp"
 #include "backend/problems.hpp"
 #include "backend/triangular_plan.hpp"
+#include "backend/waiting_kernels.hpp"
 
 namespace smalti::detail {
-
-/// Memory that frees itself, once the work that is queued on it has finished.
-using Memory = std::shared_ptr<void>;
 
 /// A movable point in the order of a device's queues.
 class Marker {
@@ -62,11 +61,22 @@ class Backend {
   void keep_for_replay(const std::shared_ptr<T>& object) {
     if (kept_ != nullptr) kept_->push_back(object);
   }
+  template <class T>
+  void keep_for_replay(const std::enable_shared_from_this<T>& object) {
+    if (kept_ != nullptr) kept_->push_back(object.shared_from_this());
+  }
 
   /// Zeroed memory on the device, ready for any queue. Throws OutOfMemory.
   virtual Memory allocate(std::size_t bytes) = 0;
   /// Zeroed host memory that the device copies to and from at full speed.
   virtual Memory allocate_host(std::size_t bytes) = 0;
+  /// Memory that holds anything, for this queue's work alone. Freeing it does not wait.
+  virtual Memory allocate_temporary(std::size_t bytes) = 0;
+  /// Stops holding on to freed temporary memory.
+  virtual void release_temporaries() noexcept {}
+  /// Memory for the work queued before the next call of this function, which that work's own launches leave
+  /// alone.
+  virtual void* staging(std::size_t bytes) = 0;
   /// Whether the device's memory is the host's own.
   virtual bool shares_host_memory() const = 0;
   /// Whether kernels may use this address.
@@ -74,12 +84,24 @@ class Backend {
   virtual void copy(const void* from, std::size_t bytes, void* to) = 0;
 
   virtual Launcher& launcher() = 0;
+  /// A stable sort where the numbers ascend. If the result is in the spare arrays, the job's pointers swap.
+  virtual void sort(SortJob& job) = 0;
+
+  virtual const FaultSlot& faults() const = 0;
+  /// Follows a kernel that may report a fault. A queue whose calls finish before they return throws it here.
+  virtual void surface_faults() {}
 
   /// Gives false to leave the problem to the portable kernel.
   virtual bool gemm(const GemmProblem& problem) = 0;
-  virtual void spmm(const SpmmProblem& problem) = 0;
-  virtual std::unique_ptr<TriangularPlan> plan_triangular(ScalarType type,
-                                                          const TrianglePattern& pattern) = 0;
+  /// Likewise. A transposed matrix that it leaves is sorted, and then comes back as an ordinary one.
+  virtual bool spmm(const SpmmProblem& problem) = 0;
+  /// Gives null to leave the triangle to the sliced plan.
+  virtual std::unique_ptr<TriangularPlan> plan_triangular(ScalarType /*type*/,
+                                                          const LevelledTriangle& /*triangle*/) {
+    return nullptr;
+  }
+  /// Null if the device has none.
+  virtual WaitingKernels* waiting_kernels() { return nullptr; }
 
  private:
   /// If `calls` throws, the queue must be left as it was.

@@ -68,7 +68,18 @@ struct SpmmProblem {
   Csr a;
   Dense x;
   Dense y;
+  Index longest_row;  ///< No row of a has more entries.
 };
+
+/// `count` contiguous elements.
+constexpr Dense contiguous(const void* data, Index count) { return {data, 1, count, 1, 0, 1, 0}; }
+
+/// A matrix's values as it is to be read.
+constexpr Dense values_of(const Csr& a) {
+  Dense values = contiguous(a.values, a.entries);
+  values.conjugate = a.conjugate;
+  return values;
+}
 
 SMALTI_FUNCTION constexpr bool is_mixed(const Dense& a) { return a.shapes != nullptr; }
 SMALTI_FUNCTION constexpr bool is_mixed(const GemmProblem& p) {
@@ -159,6 +170,13 @@ constexpr bool is_complex_type(ScalarType type) { return type == ScalarType::c32
 
 constexpr Index alignment_of(ScalarType type) { return size_of(type) / (is_complex_type(type) ? 2 : 1); }
 constexpr bool is_single_type(ScalarType type) { return type == ScalarType::f32 || type == ScalarType::c32; }
+
+/// Up to `most` columns of a matrix, from `first` on.
+inline Dense some_columns(Dense a, ScalarType type, Index first, Index most) {
+  a.data = static_cast<const char*>(a.data) + first * a.col_stride * size_of(type);
+  a.cols = smaller(most, a.cols - first);
+  return a;
+}
 
 constexpr bool same_layout(const Dense& a, const Dense& b) {
   return a.row_stride == b.row_stride && a.col_stride == b.col_stride && a.item_stride == b.item_stride &&

@@ -1,47 +1,38 @@
-// What a back end is given to plan a triangular solve, and what it gives back.
+// What a back end is given to plan a triangular solve in its own way, and what it gives back.
 #pragma once
 
-#include <vector>
+#include <smalti/queue.hpp>
 
-#include <smalti/detail/descriptors.hpp>
+#include "backend/pattern.hpp"
 
 namespace smalti::detail {
 
-class Backend;
-
-/// One triangle's checked pattern, on the host. It is always lower: unknown u depends on smaller ones only.
-/// For an upper triangle, unknown u is row `size - 1 - u`.
-struct TrianglePattern {
-  Index size = 0;
-  bool upper = false;
-  bool unit_diagonal = false;
-
-  /// The entries off the diagonal by unknown, with the unknown that each reads, and its place in the
-  /// caller's values.
-  std::vector<Index> offsets;
-  std::vector<Index> columns;
-  std::vector<Index> sources;
-
-  /// The places of the values that add up to each diagonal entry. A unit diagonal has none.
-  std::vector<Index> diagonal_offsets;
-  std::vector<Index> diagonal_sources;
-
+/// One triangle by unknown, so that each depends on smaller ones only.
+struct LevelledTriangle {
+  LowerPattern pattern;
+  bool upper;         ///< Unknown u is then row `rows - 1 - u`.
+  bool needs_pivots;  ///< A zero on the stored diagonal is an error.
   /// The length of the longest chain of dependencies below each unknown, and the number of such lengths.
-  std::vector<Index> level;
-  Index levels = 0;
+  const unsigned* level;
+  Index levels;
+  std::shared_ptr<const void> pattern_owner;  ///< For a plan that keeps the pattern.
+  Index pattern_bytes;
 
-  Index length(Index u) const { return offsets[u + 1] - offsets[u]; }
-  Index row(Index u) const { return upper ? size - 1 - u : u; }
+  Index row(Index u) const { return upper ? pattern.rows - 1 - u : u; }
 };
 
-/// A pattern laid out for one device. Vectors come in the order of the unknowns, and are not empty.
+/// A triangle laid out for one device.
 class TriangularPlan {
  public:
   virtual ~TriangularPlan() = default;
-  /// Gathers the caller's values. A zero diagonal raises SingularMatrix, now or at the queue's next wait,
+  /// Gathers the caller's values. A zero pivot raises SingularMatrix, now or at the queue's next wait,
   /// and so does each solve until it is mended.
-  virtual void set_values(Backend& queue, const Dense& values) = 0;
-  virtual void solve(Backend& queue, const Dense& b, const Dense& x) const = 0;
+  virtual void set_values(const Queue& q, const Dense& values) = 0;
+  /// b and x are matrices, and not empty.
+  virtual void solve(const Queue& q, const Dense& b, const Dense& x) const = 0;
+  virtual Index bytes() const = 0;
+  /// The levels that the present values allow to be taken as one. It may wait.
+  virtual Index merged_levels(const Queue& /*q*/) const { return 1; }
 };
 
 }  // namespace smalti::detail

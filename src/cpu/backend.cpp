@@ -61,6 +61,15 @@ class CpuBackend final : public Backend {
 
   Memory allocate(std::size_t bytes) override { return allocate_aligned(bytes); }
   Memory allocate_host(std::size_t bytes) override { return allocate_aligned(bytes); }
+  Memory allocate_temporary(std::size_t bytes) override { return allocate_aligned(bytes); }
+  void* staging(std::size_t bytes) override {
+    if (bytes > staging_bytes_) {
+      staging_ = allocate_aligned(bytes);
+      staging_bytes_ = bytes;
+    }
+    keep_for_replay(staging_);
+    return staging_.get();
+  }
   bool shares_host_memory() const override { return true; }
   bool reaches(const void* address) const override { return !is_foreign_(address); }
   void copy(const void* from, std::size_t bytes, void* to) override {
@@ -75,14 +84,25 @@ class CpuBackend final : public Backend {
   }
 
   Launcher& launcher() override { return launcher_; }
+  void sort(SortJob& job) override {
+    threads_.perform([job] { cpu::sort(job); });
+  }
+  const FaultSlot& faults() const override { return faults_; }
+  void surface_faults() override {
+    threads_.perform([this] { faults_.raise(); });
+  }
 
   bool gemm(const GemmProblem& problem) override {
     threads_.perform(cpu::gemm, problem);
     return true;
   }
-  void spmm(const SpmmProblem& problem) override { threads_.perform(cpu::spmm, problem); }
-  std::unique_ptr<TriangularPlan> plan_triangular(ScalarType type, const TrianglePattern& pattern) override {
-    return cpu::plan_triangular(threads_, type, pattern);
+  bool spmm(const SpmmProblem& problem) override {
+    threads_.perform(cpu::spmm, problem);
+    return true;
+  }
+  std::unique_ptr<TriangularPlan> plan_triangular(ScalarType type,
+                                                  const LevelledTriangle& triangle) override {
+    return cpu::plan_triangular(threads_, type, triangle);
   }
 
  private:
@@ -96,6 +116,9 @@ class CpuBackend final : public Backend {
   Threads threads_;
   ForeignTest is_foreign_;
   CpuLauncher launcher_{threads_};
+  FaultSlot faults_{allocate_aligned(sizeof(Index))};
+  Memory staging_;
+  std::size_t staging_bytes_ = 0;
 };
 
 }  // namespace

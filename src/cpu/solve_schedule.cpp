@@ -11,7 +11,7 @@ namespace smalti::detail::cpu {
 namespace {
 
 // Costs are in matrix entries.
-constexpr Index row_cost = 4;
+constexpr Index row_cost = 3;
 constexpr Index task_cost = 30;       // the cache misses at the start of a run
 constexpr double barrier_cost = 600;  // for each doubling of the threads
 
@@ -23,19 +23,20 @@ struct Task {
 };
 
 /// A task ends after `longest` unknowns, or sooner where the chain through neighbouring unknowns breaks.
-std::vector<Task> find_tasks(const TrianglePattern& p, Index longest) {
+std::vector<Task> find_tasks(const LevelledTriangle& triangle, Index longest) {
+  const LowerPattern& p = triangle.pattern;
   std::vector<Task> tasks;
-  std::vector<Index> stage_of(p.size);
-  for (Index u = 0; u < p.size;) {
+  std::vector<Index> stage_of(p.rows);
+  for (Index u = 0; u < p.rows;) {
     Task task{u, u};
     do {
       for (Index e = p.offsets[u]; e < p.offsets[u + 1]; ++e) {
         if (p.columns[e] < task.first) task.stage = std::max(task.stage, stage_of[p.columns[e]] + 1);
       }
-      task.cost += p.length(u) + row_cost;
+      task.cost += p.offsets[u + 1] - p.offsets[u] + row_cost;
       ++u;
-    } while (u < p.size && u - task.first < longest &&
-             (p.level[u] >= p.level[u - 1] || 8 * (u - task.first) < longest));
+    } while (u < p.rows && u - task.first < longest &&
+             (triangle.level[u] >= triangle.level[u - 1] || 8 * (u - task.first) < longest));
     task.last = u;
     std::fill(stage_of.begin() + task.first, stage_of.begin() + task.last, task.stage);
     tasks.push_back(task);
@@ -70,19 +71,20 @@ double deal(const std::vector<Task>& tasks, SolveSchedule& schedule) {
 
 }  // namespace
 
-SolveSchedule schedule_solve(const TrianglePattern& pattern, int threads) {
-  SolveSchedule best{1, std::vector<Index>(pattern.size), {0, pattern.size}};
+SolveSchedule schedule_solve(const LevelledTriangle& triangle, int threads) {
+  const LowerPattern& pattern = triangle.pattern;
+  SolveSchedule best{1, std::vector<Index>(pattern.rows), {0, pattern.rows}};
   std::iota(best.order.begin(), best.order.end(), Index{0});
   constexpr double margin = 0.8;  // the model is rough, so threads must win clearly
-  double best_time = margin * static_cast<double>(pattern.offsets.back() + row_cost * pattern.size);
+  double best_time = margin * static_cast<double>(pattern.entries + row_cost * pattern.rows);
   if (threads == 1 || best_time < 20 * barrier_cost) return best;
 
   for (const Index longest : {256, 64, 16, 1}) {
-    const std::vector<Task> tasks = find_tasks(pattern, longest);
+    const std::vector<Task> tasks = find_tasks(triangle, longest);
     for (int parts = threads; parts > 1; parts /= 2) {
       if (static_cast<double>(tasks.back().stage) * barrier_cost * std::log2(parts) > best_time) continue;
       SolveSchedule schedule{parts, {}, {0}};
-      schedule.order.reserve(pattern.size);
+      schedule.order.reserve(pattern.rows);
       if (const double time = deal(tasks, schedule); time < best_time) {
         best_time = time;
         best = std::move(schedule);

@@ -18,6 +18,6 @@ struct SolveSchedule {
 };
 
 /// The schedule that a cost model finds fastest, which is serial where barriers would not pay.
-SolveSchedule schedule_solve(const TrianglePattern& pattern, int threads);
+SolveSchedule schedule_solve(const LevelledTriangle& triangle, int threads);
 
 }  // namespace smalti::detail::cpu

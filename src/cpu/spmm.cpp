@@ -28,6 +28,7 @@ struct Rows {
   const T* values;
   Dense x, y;
   T alpha, beta;
+  bool conjugate;  // the values
 
   Rows(const SpmmProblem& p, Index first_row, Index last_row)
       : first(first_row),
@@ -39,7 +40,8 @@ struct Rows {
         x(p.x),
         y(p.y),
         alpha(factor_value<T>(p.alpha, 0)),
-        beta(factor_value<T>(p.beta, 0)) {}
+        beta(factor_value<T>(p.beta, 0)),
+        conjugate(p.a.conjugate) {}
 
   Index start(Index row) const { return integer_at(offsets, row) - base; }
   /// Where the row of x that an entry reads begins.
@@ -62,8 +64,8 @@ struct RowSum {
       }
     }
   }
-  HWY_INLINE V total(int i, bool conjugate_x) const {
-    if constexpr (is_complex<T>) return join_parts(D(), sums[0][i], sums[1][i], conjugate_x, false);
+  HWY_INLINE V total(int i, bool conjugate_x, bool conjugate_a) const {
+    if constexpr (is_complex<T>) return join_parts(D(), sums[0][i], sums[1][i], conjugate_x, conjugate_a);
     return sums[0][i];
   }
 };
@@ -89,8 +91,8 @@ HWY_NOINLINE void multiply_strips(const Rows<T, Column> r, const StripRun run) {
       RealOf<T>* y = reals(item_data<T>(r.y, 0) + row * r.y.row_stride) + at;
       hn::Vec<D> results[Vectors];
       SMALTI_UNROLL for (int i = 0; i < Vectors; ++i) {
-        hn::Vec<D> sum = even.total(i, r.x.conjugate);
-        if constexpr (paired) sum = hn::Add(sum, odd.total(i, r.x.conjugate));
+        hn::Vec<D> sum = even.total(i, r.x.conjugate, r.conjugate);
+        if constexpr (paired) sum = hn::Add(sum, odd.total(i, r.x.conjugate, r.conjugate));
         results[i] = equals(r.beta, 0) ? times(D(), r.alpha, sum)
                                        : times_plus(D(), r.alpha, sum, times(D(), r.beta, strip.load(y, i)));
       }
@@ -111,7 +113,7 @@ HWY_NOINLINE void multiply_columns(const Rows<T, Column> r, Index col) {
     const auto add = [&](int chain, Index p) {
       SMALTI_UNROLL for (int j = 0; j < Width; ++j) {
         const T element = conjugate_if(r.x.conjugate, x[r.x_offset(p) + j * r.x.col_stride]);
-        sums[chain][j] = multiply_add(r.values[p], element, sums[chain][j]);
+        sums[chain][j] = multiply_add(conjugate_if(r.conjugate, r.values[p]), element, sums[chain][j]);
       }
     };
     Index p = skip ? 0 : r.start(row);
@@ -163,6 +165,8 @@ namespace smalti::detail::cpu {
 HWY_EXPORT(multiply_rows);
 
 void spmm(Threads& threads, const SpmmProblem& problem) {
+  if (problem.type == ScalarType::f16) return spmm_in_half(threads, problem);
+  if (problem.a.transposed) return spmm_transposed(threads, problem);
   const Csr& a = problem.a;
   constexpr Index row_cost = 4;  // in entries
   const Index cost = a.entries + row_cost * a.rows;

@@ -91,7 +91,7 @@ class GraphReplay final : public Replay {
   std::shared_ptr<CUgraphExec_st> graph_;
 };
 
-class CudaBackend final : public Backend {
+class CudaBackend final : public Backend, WaitingKernels {
  public:
   template <class... Borrowed>
   explicit CudaBackend(CUcontext context, Borrowed... stream)
@@ -123,6 +123,12 @@ class CudaBackend final : public Backend {
 
   Memory allocate(std::size_t bytes) override { return stream_.allocate(bytes); }
   Memory allocate_host(std::size_t bytes) override { return stream_.allocate_host(bytes); }
+  Memory allocate_temporary(std::size_t bytes) override { return stream_.allocate_temporary(bytes); }
+  void release_temporaries() noexcept override { stream_.release_temporaries(); }
+  void* staging(std::size_t bytes) override {
+    const ContextScope scope(stream_.context());
+    return stream_.staging(bytes);
+  }
   bool shares_host_memory() const override { return false; }
   bool reaches(const void* address) const override {
     const ContextScope scope(stream_.context());
@@ -137,6 +143,8 @@ class CudaBackend final : public Backend {
   }
 
   Launcher& launcher() override { return launcher_; }
+  void sort(SortJob& job) override { enter(cuda::sort, job); }
+  const FaultSlot& faults() const override { return stream_.faults(); }
 
   bool gemm(const GemmProblem& problem) override {
     const ContextScope scope(stream_.context());
@@ -150,16 +158,32 @@ class CudaBackend final : public Backend {
     }
     return true;
   }
-  void spmm(const SpmmProblem& problem) override {
-    const ContextScope scope(stream_.context());
-    cuda::spmm(stream_, problem, select_spmm(problem, stream_.limits()));
+  bool spmm(const SpmmProblem& problem) override {
+    if (!suits_spmm_kernel(problem)) return false;
+    enter(cuda::spmm, problem, select_spmm(problem, stream_.limits()));
+    return true;
   }
-  std::unique_ptr<TriangularPlan> plan_triangular(ScalarType type, const TrianglePattern& pattern) override {
-    const ContextScope scope(stream_.context());
-    return cuda::plan_triangular(stream_, type, pattern);
-  }
+  WaitingKernels* waiting_kernels() override { return this; }
 
  private:
+  template <class Operation, class... Arguments>
+  void enter(Operation operation, Arguments&&... arguments) {
+    const ContextScope scope(stream_.context());
+    operation(stream_, arguments...);
+  }
+
+  void find_levels(const SparsePattern& pattern, unsigned* level) override {
+    enter(cuda::find_levels, pattern, level);
+  }
+  void factor(const IluProblem& problem) override { enter(cuda::factor, problem); }
+  void solve(const SolveProblem& problem) override {
+    enter(cuda::solve, problem, route_solve(problem, stream_.limits()));
+  }
+  double solve_microseconds(ScalarType type, const SlicedShape& shape) const override {
+    return std::min(microseconds_on_grid(type, shape, 1),
+                    microseconds_in_block(type, shape, 1, stream_.limits()));
+  }
+
   std::unique_ptr<Replay> record(const std::function<void()>& calls) override {
     const ContextScope scope(stream_.context());
     return std::make_unique<GraphReplay>(stream_, calls);

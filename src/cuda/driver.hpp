@@ -24,6 +24,7 @@ struct Driver {
   SMALTI_IMPORT(set_function_attribute, cuFuncSetAttribute);
   SMALTI_IMPORT(occupancy, cuOccupancyMaxActiveBlocksPerMultiprocessor);
   SMALTI_IMPORT(launch, cuLaunchKernel);
+  SMALTI_IMPORT(launch_with, cuLaunchKernelEx);
 };
 
 /// Throws DeviceError if there is no driver, or it is too old.

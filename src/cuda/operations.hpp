@@ -1,9 +1,10 @@
-// The GPU's operations. Each is defined in the file of its name, and needs its stream's context current.
+// The GPU's operations. Each needs its stream's context current.
 #pragma once
 
 #include "cuda/gemm_route.hpp"
 #include "cuda/gemm_selection.hpp"
 #include "cuda/jit/specialiser.hpp"
+#include "cuda/solve_selection.hpp"
 #include "cuda/spmm_selection.hpp"
 #include "cuda/stream.hpp"
 
@@ -18,8 +19,10 @@ void launch_gemm(const Stream& stream, const GemmProblem& problem, const GemmFor
 void tiled_gemm(const Stream& stream, const GemmProblem& problem);
 void gemv(const Stream& stream, const GemmProblem& problem, const GemvTiling& tiling);
 void spmm(Stream& stream, const SpmmProblem& problem, const SpmmTiling& tiling);
-std::unique_ptr<TriangularPlan> plan_triangular(Stream& stream, ScalarType type,
-                                                const TrianglePattern& pattern);
+void sort(Stream& stream, SortJob& job);
+void find_levels(Stream& stream, const SparsePattern& pattern, unsigned* level);
+void factor(Stream& stream, const IluProblem& problem);
+void solve(Stream& stream, const SolveProblem& problem, SolveRoute route);
 
 /// The stream of a CUDA queue.
 Stream& stream_of(Backend& queue);

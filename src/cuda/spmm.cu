@@ -6,38 +6,49 @@
 namespace smalti::detail::cuda {
 namespace {
 
-using Kernel = void (*)(SpmmProblem, SpmmTiling, sparse::Meeting);
+using Kernel = void (*)(SpmmProblem, SpmmTiling, Meeting);
 
-template <class T, class Indexing>
+/// A thread has about eight loads in flight. The resident blocks cap its registers at what those need.
+template <class T, bool Chunked, int Packs>
+Kernel kernel_with() {
+  constexpr int batch = Packs > 2 ? 2 : (Chunked || sizeof(T) == 16 ? 4 : 8);
+  constexpr int size = Packs * (Chunked ? 2 : 1);
+  constexpr int for_reals = size <= 2 ? 5 : (size <= 4 ? 4 : 3);
+  constexpr bool needs_more = is_complex<T> || (Chunked && sizeof(T) < sizeof(double));
+  return multiply<RowSum<T, Chunked, Packs, batch>,
+                  for_reals - (needs_more ? 1 : 0) - (sizeof(T) == 16 && !Chunked && Packs == 4 ? 1 : 0)>;
+}
+
+template <class T>
 Kernel kernel_for(const SpmmTiling& t) {
-  constexpr int width = 16 / sizeof(T);
-  if (t.chunked)
-    return t.packs == 1 ? sparse::multiply<T, Indexing, width, 1> : sparse::multiply<T, Indexing, width, 2>;
-  return t.packs == 1 ? sparse::multiply<T, Indexing, 0, 1> : sparse::multiply<T, Indexing, 0, 4>;
+  if (t.packs == 1) return t.chunked ? kernel_with<T, true, 1>() : kernel_with<T, false, 1>();
+  if (t.chunked) return t.packs == 2 ? kernel_with<T, true, 2>() : kernel_with<T, true, 4>();
+  return t.packs == 4 ? kernel_with<T, false, 4>() : kernel_with<T, false, 8>();
 }
 
 }  // namespace
 
 void spmm(Stream& stream, const SpmmProblem& p, const SpmmTiling& t) {
-  const Kernel kernel = with_blas_type(p.type, [&]<class T>(T) {
-    return sparse::NarrowIndexing::serves(p) ? kernel_for<T, sparse::NarrowIndexing>(t)
-                                             : kernel_for<T, sparse::WideIndexing>(t);
-  });
-  constexpr Index most_tiles = 65535;
+  const Kernel kernel = with_any_type(p.type, [&]<class T>(T) { return kernel_for<T>(t); });
+  const Index most_tiles = Index{65535} << t.tile_bits;
   const Index width = tile_columns(t, p.type);
   const Index tiles = divide_up(p.y.cols, width);
-  const Index slots = smaller(tiles, most_tiles) * t.helpers;
-  void* const partial_sums = stream.workspace(slots * width * size_of(p.type));
-  unsigned* const arrivals = stream.counters(slots);
-  const Index block_rows = spmm_threads >> (t.lane_bits + t.split_bits);
-  const Index most_rows = block_rows << 30;
-  for (Index tile = 0; tile < tiles; tile += most_tiles) {
-    for (Index row = 0; row < p.a.rows; row += most_rows) {
-      const auto helper_blocks =
-          static_cast<unsigned>(row == 0 ? divide_up(t.helpers, sparse::warps_per_block) : 0);
-      const dim3 blocks(helper_blocks + divide_up(smaller(p.a.rows - row, most_rows), block_rows),
-                        smaller(tiles - tile, most_tiles));
-      stream.launch(kernel, {blocks, spmm_threads}, p, t, {partial_sums, arrivals, helper_blocks, tile, row});
+  Meeting meeting{};
+  if (const Index slots = smaller(tiles, most_tiles) * t.helpers; slots > 0) {
+    meeting.partial_sums = stream.workspace(slots * width * larger<Index>(size_of(p.type), sizeof(float)));
+    meeting.arrivals = stream.counters(slots);
+  }
+  const Index block_rows = spmm_warps << t.row_bits;
+  const Index most_rows = block_rows << 24;
+  const int shared_bytes = spmm_warps * t.window * static_cast<int>(size_of(p.type) + sizeof(unsigned));
+  for (meeting.first_tile = 0; meeting.first_tile < tiles; meeting.first_tile += most_tiles) {
+    for (meeting.first_row = 0; meeting.first_row < p.a.rows; meeting.first_row += most_rows) {
+      meeting.helper_blocks =
+          static_cast<unsigned>(meeting.first_row == 0 ? divide_up(t.helpers, spmm_warps) : 0);
+      const Index row_blocks = divide_up(smaller(p.a.rows - meeting.first_row, most_rows), block_rows);
+      const dim3 blocks((meeting.helper_blocks + row_blocks) << t.tile_bits,
+                        divide_up(smaller(tiles - meeting.first_tile, most_tiles), 1 << t.tile_bits));
+      stream.launch_chained(kernel, {blocks, spmm_threads, shared_bytes}, p, t, meeting);
     }
   }
 }

@@ -6,7 +6,10 @@
 
 namespace smalti::detail::cuda {
 
-inline constexpr int spmm_threads = 256;
+inline constexpr int spmm_warps = 8;
+inline constexpr int spmm_threads = spmm_warps * warp_size;
+/// A warp counts the entries of its rows in 32 bits. Where the matrix has more, a warp has a single row.
+inline constexpr Index most_entries_for_warp = 0xffffffff;
 
 /// A group of 2^(lane_bits + split_bits) threads takes a row: 2^lane_bits across the columns of y, times
 /// 2^split_bits across the row's entries.
@@ -15,10 +18,13 @@ struct SpmmTiling {
   int packs;     ///< For each thread: 1 or 2 if chunked, and otherwise 1 or 4.
   int lane_bits;
   int split_bits;
-  Index longest_for_group;  ///< A longer row would hold up its warp, so the whole warp takes it.
+  int row_bits;   ///< A warp has 2^row_bits rows, which its groups take in turn.
+  int tile_bits;  ///< 2^tile_bits tiles of columns run side by side, and share the matrix in cache.
+  int window;     ///< The entries that a warp holds at once.
+  unsigned longest_for_group;  ///< A longer row would hold up its warp, so the whole warp takes it.
   /// Rows at least this long are cut where the entry's number is a multiple of it, and each piece goes to
   /// a helper warp.
-  Index segment;
+  unsigned segment;
   Index helpers;  ///< 0 if no row can be that long.
 };
 
@@ -27,6 +33,8 @@ constexpr Index tile_columns(const SpmmTiling& t, ScalarType type) {
   return (t.chunked ? 16 / size_of(type) : 1) * t.packs << t.lane_bits;
 }
 
+/// The kernel finds a row of x with one multiplication of 32-bit numbers.
+bool suits_spmm_kernel(const SpmmProblem& problem);
 SpmmTiling select_spmm(const SpmmProblem& problem, const DeviceLimits& limits);
 
 }  // namespace smalti::detail::cuda

@@ -1,6 +1,5 @@
 #include "cuda/stream.hpp"
 
-#include <atomic>
 #include <cstring>
 
 #include "support/message.hpp"
@@ -39,13 +38,28 @@ Memory own(void* block, CUcontext context, cudaError_t (*release)(void*)) {
           }};
 }
 
-}  // namespace
-
-void FaultSlot::raise() const {
-  std::atomic_ref<Index> word(*singular_row());
-  if (word.load() == 0) return;
-  if (const Index found = word.exchange(0); found != 0) throw SingularMatrix(found - 1);
+/// A pool that keeps what is freed until it is trimmed. Null if the device has no pools.
+std::shared_ptr<CUmemPoolHandle_st> create_pool(CUcontext context, int ordinal) {
+  int supported = 0;
+  check(cudaDeviceGetAttribute(&supported, cudaDevAttrMemoryPoolsSupported, ordinal),
+        "read a device's limits");
+  if (supported == 0) return nullptr;
+  cudaMemPoolProps properties{};
+  properties.allocType = cudaMemAllocationTypePinned;
+  properties.location = {cudaMemLocationTypeDevice, ordinal};
+  cudaMemPool_t handle = nullptr;
+  check(cudaMemPoolCreate(&handle, &properties), "create a memory pool");
+  std::shared_ptr<CUmemPoolHandle_st> pool(handle, [context](cudaMemPool_t old) {
+    const SetupScope scope(context);
+    cudaMemPoolDestroy(old);
+  });
+  std::uint64_t everything = ~std::uint64_t{0};
+  check(cudaMemPoolSetAttribute(handle, cudaMemPoolAttrReleaseThreshold, &everything),
+        "create a memory pool");
+  return pool;
 }
+
+}  // namespace
 
 Stream::Stream(CUcontext context, cudaStream_t borrowed)
     : context_(context),
@@ -110,22 +124,41 @@ std::shared_ptr<CUgraphExec_st> Stream::record(const std::function<void()>& call
           }};
 }
 
-Memory Stream::upload(const void* data, std::size_t bytes) const {
+void Stream::check_allocation(cudaError_t status, std::size_t bytes) const {
+  if (status != cudaSuccess) check(status, message("allocate ", bytes, " bytes on cuda:", ordinal_).c_str());
+}
+
+Memory Stream::allocate(std::size_t bytes) const {
   if (bytes == 0) return nullptr;
   const SetupScope scope(context_);
   void* block = nullptr;
-  if (const cudaError_t status = cudaMalloc(&block, bytes); status != cudaSuccess) {
-    check(status, message("allocate ", bytes, " bytes on cuda:", ordinal_).c_str());
-  }
+  check_allocation(cudaMalloc(&block, bytes), bytes);
   Memory memory = own(block, context_, cudaFree);
-  check(data != nullptr ? cudaMemcpyAsync(block, data, bytes, cudaMemcpyDefault, setup_.get())
-                        : cudaMemsetAsync(block, 0, bytes, setup_.get()),
-        "fill new memory");
-  check(cudaStreamSynchronize(setup_.get()), "fill new memory");
+  check(cudaMemsetAsync(block, 0, bytes, setup_.get()), "clear new memory");
+  check(cudaStreamSynchronize(setup_.get()), "clear new memory");
   return memory;
 }
 
-Memory Stream::allocate(std::size_t bytes) const { return upload(nullptr, bytes); }
+Memory Stream::allocate_temporary(std::size_t bytes) {
+  if (bytes == 0) return nullptr;
+  const SetupScope scope(context_);
+  if (!pool_) pool_ = create_pool(context_, ordinal_);
+  if (!pool_) return allocate(bytes);
+  void* block = nullptr;
+  check_allocation(cudaMallocFromPoolAsync(&block, bytes, pool_.get(), handle_), bytes);
+  return {block, [this](void* data) {
+            const SetupScope inner(context_);
+            cudaFreeAsync(data, handle_);
+          }};
+}
+
+void Stream::release_temporaries() noexcept {
+  constexpr std::size_t kept = 32 << 20;  // spares small set-ups the time to map memory
+  if (!pool_) return;
+  const SetupScope scope(context_);
+  cudaStreamSynchronize(handle_);
+  cudaMemPoolTrimTo(pool_.get(), kept);
+}
 
 Memory Stream::allocate_host(std::size_t bytes) const {
   if (bytes == 0) return nullptr;
@@ -147,6 +180,41 @@ void* Stream::reserve(Buffer& buffer, std::size_t bytes) {
   }
   buffer.captured = buffer.captured || capturing();
   return buffer.memory.get();
+}
+
+void Stream::launch_chained(const void* kernel, const LaunchShape& shape, void** arguments) {
+  auto known = chained_kernels_.find(kernel);
+  if (known == chained_kernels_.end()) {
+    const SetupScope scope(context_);
+    cudaFuncAttributes needs{};
+    cudaFunction_t function = nullptr;
+    int version = 0;
+    check(cudaFuncGetAttributes(&needs, kernel), "read a kernel's needs");
+    check(cudaGetFuncBySymbol(&function, kernel), "load a kernel");
+    check(cudaDriverGetVersion(&version), "read the driver's version");
+    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                               limits_.shared_bytes_per_block - static_cast<int>(needs.sharedSizeBytes)),
+          "give a kernel its shared memory");
+    // Code for an older architecture does not await anything, and an older driver cannot capture an early
+    // start.
+    known =
+        chained_kernels_.emplace(kernel, ChainedKernel{function, needs.ptxVersion >= 90 && version >= 12030})
+            .first;
+  }
+  CUlaunchAttribute early{};
+  early.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+  early.value.programmaticStreamSerializationAllowed = 1;
+  const CUlaunchConfig config{shape.blocks.x,
+                              shape.blocks.y,
+                              shape.blocks.z,
+                              static_cast<unsigned>(shape.threads),
+                              1,
+                              1,
+                              static_cast<unsigned>(shape.shared_bytes),
+                              handle_,
+                              &early,
+                              known->second.starts_early ? 1U : 0U};
+  check(driver().launch_with(&config, known->second.function, arguments, nullptr), "launch a kernel");
 }
 
 void Stream::fill(void* data, int byte, std::size_t bytes) const {

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <type_traits>
+#include <unordered_map>
 #include <vector>
 
 #include "backend/backend.hpp"
@@ -10,18 +11,6 @@
 #include "cuda/limits.hpp"
 
 namespace smalti::detail::cuda {
-
-/// A word of mapped host memory where a kernel leaves what it found, for the next wait to throw.
-class FaultSlot {
- public:
-  explicit FaultSlot(Memory word) : word_(std::move(word)) {}
-  /// A kernel that finds this 0 may store 1 + the row of a zero diagonal entry.
-  Index* singular_row() const { return static_cast<Index*>(word_.get()); }
-  void raise() const;
-
- private:
-  Memory word_;
-};
 
 struct LaunchShape {
   dim3 blocks;
@@ -61,14 +50,14 @@ class Stream {
 
   Memory allocate(std::size_t bytes) const;
   Memory allocate_host(std::size_t bytes) const;
-  /// A device copy of a host array, ready for any stream.
-  template <class T>
-  Memory upload(const std::vector<T>& values) const {
-    return upload(values.data(), values.size() * sizeof(T));
-  }
+  /// From a pool of the stream's own, in its order.
+  Memory allocate_temporary(std::size_t bytes);
+  void release_temporaries() noexcept;
 
   /// Scratch memory for the work queued before the next call of this function. It holds anything.
   void* workspace(std::size_t bytes) { return reserve(workspace_, bytes); }
+  /// The same, apart from the workspace.
+  void* staging(std::size_t bytes) { return reserve(staging_, bytes); }
   /// Counters that are zero, and that a kernel must leave zero.
   unsigned* counters(std::size_t count) {
     return static_cast<unsigned*>(reserve(counters_, count * sizeof(unsigned)));
@@ -83,6 +72,14 @@ class Stream {
     check(cudaLaunchKernel(reinterpret_cast<const void*>(kernel), shape.blocks, dim3(shape.threads),
                            addresses.data(), shape.shared_bytes, handle_),
           "launch a kernel");
+  }
+  /// Launches a kernel that calls `await_earlier_work`, and that may therefore start while the one before it
+  /// ends. It may have all of a block's shared memory.
+  template <class... Parameters>
+  void launch_chained(void (*kernel)(Parameters...), const LaunchShape& shape,
+                      std::type_identity_t<Parameters>... arguments) {
+    std::array<void*, sizeof...(Parameters)> addresses{&arguments...};
+    launch_chained(reinterpret_cast<const void*>(kernel), shape, addresses.data());
   }
   /// Launches a kernel that was compiled at run time.
   template <class... Parameters>
@@ -100,6 +97,10 @@ class Stream {
     std::size_t bytes = 0;
     bool captured = false;
   };
+  struct ChainedKernel {
+    CUfunction function;
+    bool starts_early;
+  };
   struct Destroy {
     CUcontext context;
     void operator()(cudaStream_t stream) const;
@@ -107,7 +108,8 @@ class Stream {
   using Owned = std::unique_ptr<CUstream_st, Destroy>;
 
   Owned create_stream() const;
-  Memory upload(const void* data, std::size_t bytes) const;
+  void check_allocation(cudaError_t status, std::size_t bytes) const;
+  void launch_chained(const void* kernel, const LaunchShape& shape, void** arguments);
   void* reserve(Buffer& buffer, std::size_t bytes);
 
   CUcontext context_;
@@ -119,7 +121,10 @@ class Stream {
   bool recording_ = false;
   FaultSlot faults_;
   Buffer workspace_;
+  Buffer staging_;
   Buffer counters_;
+  std::shared_ptr<CUmemPoolHandle_st> pool_;
+  std::unordered_map<const void*, ChainedKernel> chained_kernels_;
   std::vector<Memory> outgrown_;  // a graph may still use these; they add up to less than the current ones
 };
 

@@ -97,11 +97,7 @@ class SlabCopier {
 #pragma unroll
     for (int pass = 0; pass < passes;
          ++pass, from += pass_stride_, to += k_step_ != 0 ? k_step * S::pitch : line_step) {
-#pragma unroll
-      for (int at = 0; at < sizeof(T); at += alignof(T)) {
-        if (pass < count)
-          start_copy<alignof(T)>(reinterpret_cast<char*>(to) + at, reinterpret_cast<const char*>(from) + at);
-      }
+      if (pass < count) start_element_copy(to, from);
     }
     next_ += k_stride * slab;
   }

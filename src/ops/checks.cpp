@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "ops/overlap.hpp"
+#include "sparse/arrange.hpp"
 
 namespace smalti::detail {
 namespace {
@@ -70,6 +71,20 @@ void Checks::shape(const char* name, const Csr& a) const {
   if (a.base != 0 && a.base != 1) fail(name, " has index base ", a.base, "; it must be 0 or 1");
   if (a.entries > 0 && (a.rows == 0 || a.cols == 0)) {
     fail(name, " is ", a.rows, " x ", a.cols, " with ", a.entries, " entries; it can have none");
+  }
+}
+
+void Checks::can_plan(const Queue& q, const Csr& a) const {
+  if (backend_.capturing()) fail("the queue is being captured; build this before that");
+  if (larger(a.rows, a.cols) > most_planned_rows)
+    fail("a is ", a.rows, " x ", a.cols, "; the most rows and columns of a plan are ", most_planned_rows);
+  if (a.rows == 0) return;
+  readable(integers("a's offsets", a.offsets, a.rows + 1));
+  readable(integers("a's column indices", a.columns, a.entries));
+  readable({"a's values", values_of(a)});
+  if (const auto bad = sparse::find_bad_index(q, a)) {
+    fail(bad->offset ? "a's offsets[" : "a's column indices[", bad->place, "] is ", bad->found,
+         "; it must be from ", bad->least, " to ", bad->most);
   }
 }
 

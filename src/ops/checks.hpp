@@ -44,6 +44,9 @@ class Checks {
   void shapes(std::initializer_list<Argument> arguments) const;
   /// Sizes and base of a CSR matrix.
   void shape(const char* name, const Csr& a) const;
+  /// The device can use the arrays of a matrix with valid sizes, their indices are valid, and a plan can
+  /// number its rows and columns. Waits for `q`.
+  void can_plan(const Queue& q, const Csr& a) const;
   /// A factor fits a batch of `items`. Gives the memory that it reads, which may be empty.
   Argument factor(const char* name, const Factor& factor, Index items) const;
 
@@ -66,9 +69,6 @@ class Checks {
   Index bytes_;
   Index alignment_;
 };
-
-/// `count` contiguous elements.
-inline Dense contiguous(const void* data, Index count) { return {data, 1, count, 1, 0, 1, 0}; }
 
 inline Argument integers(const char* name, const Integers& array, Index count) {
   return {name, contiguous(array.data, count), array.wide ? 8 : 4};

@@ -60,7 +60,7 @@ Tiles tiles_of(const Dense& output) {
 }
 
 void keep_if_mixed(Backend& backend, const Dense& a) {
-  if (is_mixed(a)) backend.keep_for_replay(a.shapes->shared_from_this());
+  if (is_mixed(a)) backend.keep_for_replay(*a.shapes);
 }
 
 Dense plan_mixed_batch(const Queue& q, ScalarType type, const std::vector<Dense>& items,

@@ -5,7 +5,7 @@
 
 #include <smalti/queue.hpp>
 
-#include "backend/problems.hpp"
+#include "sparse/level_schedule.hpp"
 
 namespace smalti::detail::portable {
 
@@ -14,5 +14,13 @@ void copy(const Queue& q, const CopyProblem& problem);
 /// x and y are single matrices of one shape, which may be empty.
 void dot(const Queue& q, ScalarType type, const Dense& x, const Dense& y, const ScalarResult& result);
 void norm(const Queue& q, ScalarType type, const Dense& x, const ScalarResult& result);
+
+/// a is not transposed.
+void spmm(const Queue& q, const SpmmProblem& problem);
+/// The schedules count slices.
+void solve(const Queue& q, const SolveProblem& problem, const sparse::LevelSchedule& plain,
+           const sparse::LevelSchedule& merged);
+/// The schedule counts the rows in the problem's order.
+void factor(const Queue& q, const IluProblem& problem, const sparse::LevelSchedule& schedule);
 
 }  // namespace smalti::detail::portable

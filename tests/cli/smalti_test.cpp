@@ -66,6 +66,25 @@ TEST_F(Program, SolvesWithEitherTriangle) {
   EXPECT_EQ(result_of({"triangular", b, "--upper", "--unit-diagonal", "--transpose"}), (Values{1, -3}));
 }
 
+TEST_F(Program, SolvesByTheMethodThatSuitsTheMatrix) {
+  const auto near = [](const Values& found, const Values& expected) {
+    return std::ranges::equal(found, expected, [](double x, double y) { return std::abs(x - y) < 1e-12; });
+  };
+  EXPECT_TRUE(near(result_of({"solve", a, b}), {5, -2, 10, -4}));
+  const std::string definite = sparse("c.mtx", "2 2 5\n1 1 -2\n1 2 1\n2 1 0.25\n2 2 -2\n2 1 0.75\n");
+  EXPECT_TRUE(mentions(smalti({"solve", definite, "-o", output}).err,
+                       {"cg converged: 1 iterations", "true residual"}));
+  EXPECT_TRUE(mentions(smalti({"solve", a, "-o", output}).err, {"ILU(0) set up in", "bicgstab converged"}));
+  EXPECT_TRUE(fails(1, {"solve", a, "--method", "cg"}, {"not Hermitian"}));
+
+  const std::string swap = sparse("c.mtx", "2 2 2\n1 2 1\n2 1 2\n");
+  EXPECT_TRUE(fails(1, {"solve", swap}, {"breaks down at row 1,", "--shift"}));
+  EXPECT_TRUE(near(result_of({"solve", swap, "--shift", "0.01", "--tolerance", "1e-13"}), {0.5, 1}));
+  EXPECT_TRUE(fails(1, {"solve", dense("c.mtx", "2 2\n1\n2\n1\n2\n"), "--shift", "0.1"}, {"no convergence"}));
+  EXPECT_TRUE(fails(1, {"solve", sparse("c.mtx", "2000000000 2000000000 1\n1 1 1\n")}, {"singular"}));
+  EXPECT_TRUE(fails(2, {"solve", a, "--tolerance", "0"}, {"--tolerance"}));
+}
+
 TEST_F(Program, BadUsageGivesStatus2) {
   EXPECT_TRUE(fails(2, {"triangular", a}, {"--lower or --upper"}));
   EXPECT_TRUE(fails(2, {"triangular", a, "--lower", "--upper"}, {"excludes"}));
@@ -132,6 +151,25 @@ TEST_P(PublicMatrix, MultipliesAndSolves) {
     EXPECT_LT(backward_error(matrix, triangle, Diagonal::stored, ones.data(), solution.data()), 1e-14)
         << flag;
   }
+}
+
+TEST_P(PublicMatrix, ConvergesOrSaysThatItDidNot) {
+  using Z = std::complex<double>;
+  SMALTI_SKIP_WITHOUT("matrices");
+  const std::string path = shared_data("matrices") / (GetParam() + ".mtx.gz");
+  if (GetParam() == "s3rmt3m3") {
+    EXPECT_TRUE(fails(1, {"solve", path}, {"cg did not converge", "no convergence; the true residual is"}));
+    return;
+  }
+  if (GetParam() == "cond-mat-2005" || GetParam() == "bcspwr10") {
+    EXPECT_TRUE(fails(1, {"solve", path}, {"breaks down at row"}));
+    return;
+  }
+  if (GetParam() == "ex40" || GetParam() == "SiH4" || GetParam() == "utm5940")
+    GTEST_SKIP() << "ILU(0) is too weak for it";
+  const HostCsr<Z> matrix = to_csr<Z>(read_matrix_market(path));
+  const std::vector<Z> ones(matrix.rows, 1);
+  EXPECT_LE(relative_residual(matrix, ones, result_of<Z>({"solve", path})), 1.01e-8);
 }
 
 INSTANTIATE_TEST_SUITE_P(Each, PublicMatrix,

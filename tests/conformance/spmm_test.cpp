@@ -9,7 +9,14 @@ namespace {
 template <class T>
 class SpmmRandom : public ::testing::Test {
  protected:
-  void check(const HostCsr<T>& a, Index cols, int form) {
+  void check(const HostCsr<T>& stored, Index cols, int form) {
+    const bool transpose = pick(random, 0, 2) == 0;
+    const bool conjugate_a = pick(random, 0, 2) == 0;
+    const bool planned = pick(random, 0, 2) == 0;
+    const HostCsr<T> a =
+        transpose ? transpose_of(stored, conjugate_a) : transpose_of(transpose_of(stored, conjugate_a));
+    SCOPED_TRACE(::testing::Message()
+                 << "transposed " << transpose << ", conjugated " << conjugate_a << ", planned " << planned);
     const bool packed = form % 3 == 0;
     const auto layout = [&](Index rows) {
       return packed ? packed_layout(1, rows, cols, true) : random_layout(random, 1, rows, cols, false);
@@ -39,7 +46,7 @@ class SpmmRandom : public ::testing::Test {
       }
       return sum;
     };
-    with_index_form(queues[0], a, form, [&](const CsrView<T>& matrix) {
+    const auto multiply = [&](const auto& matrix) {
       for (const Queue& q : queues) {
         y.upload();
         with_conjugation(conjugate, x.matrix(), [&](const auto& right) {
@@ -48,13 +55,18 @@ class SpmmRandom : public ::testing::Test {
         q.wait();
         ASSERT_TRUE(y.holds(expected, tolerance<T>(std::min<Index>(longest, 200))));
       }
+    };
+    with_index_form(queues[0], stored, form, [&](CsrView<T> matrix) {
+      if (transpose) matrix = transposed(matrix);
+      if (conjugate_a) matrix = conjugated(matrix);
+      planned ? multiply(SpmmPlan<T>(queues[0], matrix)) : multiply(matrix);
     });
   }
 
   std::vector<Queue> queues = on_cpu() ? queue_variants() : std::vector{make_queue(), make_queue()};
   Random random{sizeof(T) + is_complex<T>};
 };
-TYPED_TEST_SUITE(SpmmRandom, BlasTypes);
+TYPED_TEST_SUITE(SpmmRandom, AllTypes);
 
 TYPED_TEST(SpmmRandom, EveryWidthAndIndexForm) {
   for (int turn = 0; turn < (on_cpu() ? 280 : 70); ++turn) {
@@ -80,8 +92,17 @@ TYPED_TEST(SpmmRandom, SkewedRows) {
     append_to_row(a, row, columns, random_values<T>(this->random, length));
   }
   int form = 0;
-  for (const Index cols : {1, 1, 1, 4, 3, 5, 16, 16, 33, 132})
-    ASSERT_NO_FATAL_FAILURE(this->check(a, cols, form++));
+  for (const Index cols : {1, 1, 1, 4, 3, 5, 16, 16, 33, 132}) {
+    ASSERT_NO_FATAL_FAILURE(this->check(a, cols, form));
+    ASSERT_NO_FATAL_FAILURE(this->check(transpose_of(a), cols, form++));
+  }
+}
+
+TYPED_TEST(SpmmRandom, EnoughRowsForWarpsToTakeTurns) {
+  int form = 0;
+  for (const auto& [longest, cols] : {std::pair<Index, Index>(9, 1), {50, 1}, {9, 8}, {3, 24}})
+    ASSERT_NO_FATAL_FAILURE(this->check(
+        random_csr<TypeParam>(this->random, on_cpu() ? 20'000 : 150'000, 3000, longest), cols, 3 * form++));
 }
 
 using Values = std::vector<double>;
@@ -147,6 +168,52 @@ TEST_F(Spmm, DuplicatesAdd) {
   Vector<double> y(q, 1);
   spmv(q, 1, a.view(), Vector<double>(q, {1, 10}), 0, y);
   EXPECT_EQ(y.to_vector(q), Values{51});
+}
+
+TEST_F(Spmm, APlanOwnsItsValuesAndTakesNewOnes) {
+  DeviceCsr<double> a(q, {1, 2, {0, 3}, {1, 0, 1}, {2, 1, 3}});
+  SpmmPlan<double> plan(q, transposed(a.view()));
+  scale(q, 10, a.values());
+  const Vector<double> x(q, Values{2});
+  Vector<double> y(q, 2);
+  spmv(q, 1, plan, x, 0, y);
+  EXPECT_EQ(y.to_vector(q), (Values{2, 10}));
+  plan.set_values(q, a.values());
+  spmv(q, 1, plan, x, 0, y);
+  EXPECT_EQ(y.to_vector(q), (Values{20, 100}));
+
+  EXPECT_TRUE(throws<InvalidArgument>([&] { plan.set_values(q, y); }, {"values has 2 elements", "needs 3"}));
+  EXPECT_TRUE(
+      throws<InvalidArgument>([&] { spmv(q, 1, plan, y, 0, a.values()); }, {"x has 2 rows", "needs 1"}));
+  const DeviceCsr<double> bad(q, {1, 2, {0, 1}, {2}, {1}});
+  EXPECT_TRUE(
+      throws<InvalidArgument>([&] { SpmmPlan<double>(q, bad.view()); }, {"SpmmPlan", "indices[0] is 2"}));
+  const SpmmPlan<double> heir = std::move(plan);
+  // NOLINTNEXTLINE(bugprone-use-after-move)
+  EXPECT_TRUE(throws<InvalidArgument>([&] { spmv(q, 1, plan, x, 0, y); }, {"moved from"}));
+}
+
+TEST_F(Spmm, ARecordedTransposeReadsTheArraysAfresh) {
+  DeviceCsr<double> a(q, {2, 2, {0, 2, 3}, {0, 1, 0}, {1, 2, 3}});
+  const Vector<double> x(q, {1, 10});
+  Vector<double> y(q, 2);
+  const Recording product = record(q, [&] { spmv(q, 1, transposed(a.view()), x, 0, y); });
+  const DeviceCsr<double> larger = diagonal(Values(50'000, 1));
+  Vector<double> z(q, 50'000);
+  spmv(q, 1, transposed(larger.view()), larger.values(), 0, z);
+  scale(q, 2, a.values());
+  product.replay();
+  EXPECT_EQ(y.to_vector(q), (Values{62, 4}));
+}
+
+TEST_F(Spmm, RowsOfXFurtherApartThanTwoToThe31Bytes) {
+  constexpr Index stride = (Index{1} << 28) + 1;
+  const detail::Memory memory = q.backend()->allocate((stride + 1) * sizeof(double));
+  const VectorView x(static_cast<double*>(memory.get()), 2, stride);
+  copy(q, Vector<double>(q, {5, 7}), x);
+  Vector<double> y(q, 2);
+  spmv(q, 1, diagonal({2, 3}).view(), x, 0, y);
+  EXPECT_EQ(y.to_vector(q), (Values{10, 21}));
 }
 
 TEST_F(Spmm, NanReachesOnlyTheRowsThatReadIt) {

@@ -4,29 +4,10 @@
 
 #include "support/csr_forms.hpp"
 #include "support/errors.hpp"
+#include "support/placed.hpp"
 
 namespace smalti::testing {
 namespace {
-
-/// Scales the rows so that no solution overflows, and gives each a diagonal entry, some in two parts.
-template <class T>
-HostCsr<T> made_solvable(const HostCsr<T>& a, Random& random) {
-  HostCsr<T> out{a.rows, a.cols, {0}, {}, {}};
-  for (Index i = 0; i < a.rows; ++i) {
-    const auto add = [&](Index column, T value) {
-      out.columns.push_back(static_cast<std::int32_t>(column));
-      out.values.push_back(value);
-    };
-    if (pick(random, 0, 3) == 0) add(i, make<T>(1));
-    for (Index p = a.offsets[i]; p < a.offsets[i + 1]; ++p) {
-      if (a.columns[p] != i)
-        add(a.columns[p], a.values[p] / make<T>(static_cast<double>(a.offsets[i + 1] - a.offsets[i])));
-    }
-    add(i, make<T>(2) + random_value<T>(random));
-    out.offsets.push_back(out.entries());
-  }
-  return out;
-}
 
 template <class T>
 class TriangularRandom : public ::testing::Test {
@@ -36,9 +17,16 @@ class TriangularRandom : public ::testing::Test {
     const Triangle triangle = form % 2 == 0 ? Triangle::lower : Triangle::upper;
     const Diagonal diagonal = form % 3 == 2 ? Diagonal::unit : Diagonal::stored;
     SCOPED_TRACE(::testing::Message() << a.rows << " rows, " << a.entries() << " entries, form " << form);
+    const Index reading = pick(random, 0, 3);
+    const Merging merging = pick(random, 0, 2) == 0 ? Merging::off() : Merging();
     std::optional<TriangularSolver<T>> solver;
-    with_index_form(q, a, form / 2,
-                    [&](const CsrView<T>& matrix) { solver.emplace(q, matrix, triangle, diagonal); });
+    with_index_form(
+        q, reading < 2 ? a : transpose_of(a, reading == 3), form / 2, [&](const CsrView<T>& matrix) {
+          solver.emplace(q, std::array{matrix, matrix, transposed(matrix), adjoint(matrix)}.at(reading),
+                         triangle, diagonal, merging);
+        });
+    SCOPED_TRACE(::testing::Message() << "reading " << reading << ", merging " << solver->merged_levels(q));
+    check_many(*solver, a, triangle, diagonal);
 
     const std::vector<T> b = random_values<T>(random, a.rows);
     Vector<T> rhs(q, b);
@@ -57,6 +45,30 @@ class TriangularRandom : public ::testing::Test {
     }
     solver->solve(other, rhs, rhs);
     ASSERT_TRUE(rhs.to_vector(other) == solution);
+  }
+
+  void check_many(const TriangularSolver<T>& solver, const HostCsr<T>& a, Triangle triangle,
+                  Diagonal diagonal) {
+    const Index cols = pick(random, 0, a.rows < 1000 ? 40 : 9);
+    const bool conjugate = pick(random, 0, 3) == 0;
+    Placed<T> b(q, random_layout(random, 1, a.rows, cols, false), random);
+    Placed<T> apart(q, random_layout(random, 1, a.rows, cols, false), random);
+    Placed<T>& x = !conjugate && pick(random, 0, 2) == 0 ? b : apart;
+    with_conjugation(conjugate, b.matrix(), [&](const auto& given) { solver.solve(q, given, x.matrix()); });
+    Matrix<T> packed(q, a.rows, cols);
+    copy(q, x.matrix(), packed);
+    const std::vector<T> found = packed.to_vector(q);
+    for (Index j = 0; j < cols; ++j) {
+      std::vector<T> rhs;
+      for (Index i = 0; i < a.rows; ++i) rhs.push_back(conjugate_if(conjugate, b(0, i, j)));
+      ASSERT_LE(backward_error(a, triangle, diagonal, rhs.data(), found.data() + j * a.rows),
+                tolerance<T>(12))
+          << j << " of " << cols;
+    }
+    const auto same = [&](Index /*item*/, Index i, Index j) {
+      return ExactSum<T>{widen(found[i + j * a.rows]), 1};
+    };
+    ASSERT_TRUE(x.holds(same, 0));
   }
 
   HostCsr<T> banded(Index rows, Index band, Index far_every) {
@@ -133,7 +145,7 @@ TEST_F(Triangular, TakesNewValuesWithNoNewAnalysis) {
 }
 
 TEST_F(Triangular, NamesTheRowOfAZeroOrMissingDiagonal) {
-  const std::string error = "the diagonal entry of row 1 (counting from 0) is zero or missing";
+  const std::string error = "the pivot on the diagonal of row 1 (counting from 0) is zero or missing";
   EXPECT_TRUE(throws<SingularMatrix>([&] { lower({2, 2, {0, 1, 3}, {0, 0, 1}, {2, 1, 0}}); }, {error}));
   EXPECT_TRUE(throws<SingularMatrix>([&] { lower({2, 2, {0, 1, 2}, {0, 0}, {2, 1}}); }, {error}));
   EXPECT_TRUE(throws<SingularMatrix>([&] { lower({2, 2, {0, 1, 3}, {0, 1, 1}, {2, 5, -5}}); }, {error}));
@@ -174,16 +186,64 @@ TEST_F(Triangular, NanIsAResultLikeAnyOther) {
 }
 
 TEST_F(Triangular, IllConditionedChainIsAsGoodAsSubstitution) {
-  HostCsr<double> a{200, 200, {0, 1}, {0}, {1}};
-  Values b{1};
-  for (int i = 1; i < a.rows; ++i) {
-    a.columns.insert(a.columns.end(), {i - 1, i});
-    a.values.insert(a.values.end(), {-7.3, 1});
-    a.offsets.push_back(a.entries());
-    b.push_back(1 - 7.3);
-  }
+  const HostCsr<double> a = chain(200, -7.3);
+  Values b(a.rows, 1 - 7.3);
+  b[0] = 1;
   EXPECT_LT(backward_error(a, Triangle::lower, Diagonal::stored, b.data(), solve(q, lower(a), b).data()),
             1e-13);
+}
+
+TEST_F(Triangular, ARecordingFollowsValuesThatAllowMergingAndValuesThatDoNot) {
+  HostCsr<double> a = laplacian<double>({150, 140, 1, false, 1});
+  TriangularSolver<double> solver = lower(a);
+  const Index merged = solver.merged_levels(q);
+  EXPECT_EQ(merged > 1, !on_cpu() && !portable());
+  EXPECT_EQ(TriangularSolver<double>(q, DeviceCsr<double>(q, a).view(), Triangle::lower, Merging::off())
+                .merged_levels(q),
+            1);
+  EXPECT_EQ(
+      TriangularSolver<double>(q, DeviceCsr<double>(q, a).view(), Triangle::lower, Merging::for_solves(1))
+          .merged_levels(q),
+      1);
+
+  Random random(1);
+  const Values b = random_values<double>(random, a.rows);
+  const Vector<double> rhs(q, b);
+  Vector<double> values(q, a.values);
+  Vector<double> x(q, a.rows);
+  const Recording step = record(q, [&] {
+    solver.set_values(q, values);
+    solver.solve(q, rhs, x);
+  });
+  for (const double diagonal : {4.0, 0.3, 2.5}) {
+    for (double& value : a.values) value = value > 0 ? diagonal : -1;
+    copy(q, Vector<double>(q, a.values), values);
+    step.replay();
+    EXPECT_LT(backward_error(a, Triangle::lower, Diagonal::stored, b.data(), x.to_vector(q).data()), 1e-13);
+    EXPECT_EQ(solver.merged_levels(q), diagonal > 1 ? merged : 1);
+  }
+}
+
+TEST_F(Triangular, AChainOfAMillionRowsHoldsAtMostEightTimesItsMatrix) {
+  const HostCsr<double> a = chain(1'000'000, -1);
+  const TriangularSolver<double> solver = lower(a);
+  EXPECT_EQ(solver.levels(), a.rows);
+  EXPECT_GT(solver.bytes(), 8 * a.rows);
+  EXPECT_LE(solver.bytes(), 8 * (8 * a.rows + 12 * a.entries()));
+  Values expected(a.rows);
+  std::iota(expected.begin(), expected.end(), 1);
+  EXPECT_TRUE(solve(q, solver, Values(a.rows, 1)) == expected);
+}
+
+TEST_F(Triangular, ADenseLastRowAndFirstColumn) {
+  constexpr Index n = 30'000;
+  HostCsr<double> a{n, n, {0}, {}, {}};
+  for (Index i = 0; i < n; ++i) {
+    for (Index j = 0; j < (i == n - 1 ? i : std::min<Index>(i, 1)); ++j) append(a, j, -1);
+    append(a, i, 1);
+    a.offsets.push_back(a.entries());
+  }
+  EXPECT_EQ(solve(q, lower(a), Values(n, 1)).back(), 2 * (n - 1));
 }
 
 TEST_F(Triangular, DiagonalsWhoseReciprocalsDoNotFit) {
@@ -215,7 +275,14 @@ TEST_F(Triangular, RefusesBadArguments) {
   EXPECT_TRUE(refuses({3, 3, {0, 2, 1, 2}, {0, 1}, {1, 1}}, {"offsets[2] is 1", "from 2 to 2"}));
   EXPECT_TRUE(refuses({2, 2, {0, 1, 1}, {0, 1}, {1, 1}}, {"offsets[2] is 1"}));
 
+  const auto huge = csr<double, int, int>(Index{1} << 31, Index{1} << 31, 0, nullptr, nullptr, nullptr);
+  EXPECT_TRUE(throws<InvalidArgument>([&] { TriangularSolver<double>(q, huge, Triangle::lower); },
+                                      {"2147483648", "2147483647"}));
+
   TriangularSolver<double> solver = lower(small_lower());
+  Matrix<double> two(q, 2, 2);
+  EXPECT_TRUE(throws<InvalidArgument>([&] { solver.solve(q, Matrix<double>(q, 2, 3), two); },
+                                      {"x has 2 columns", "needs 3"}));
   Vector<double> x(q, {2, 3, 4});
   const auto all = x.device();
   EXPECT_TRUE(throws<InvalidArgument>([&] { solver.solve(q, x, x); }, {"b has 3 rows", "needs 2"}));

@@ -33,6 +33,35 @@ void append_to_row(HostCsr<T>& a, Index row, const std::vector<std::int32_t>& co
   for (Index i = row + 1; i <= a.rows; ++i) a.offsets[i] += std::ssize(columns);
 }
 
+/// Scales the rows so that no solution overflows, and gives each a diagonal entry, some in two parts.
+template <class T>
+HostCsr<T> made_solvable(const HostCsr<T>& a, Random& random) {
+  HostCsr<T> out{a.rows, a.cols, {0}, {}, {}};
+  for (Index i = 0; i < a.rows; ++i) {
+    if (pick(random, 0, 3) == 0) append(out, i, make<T>(1));
+    for (Index p = a.offsets[i]; p < a.offsets[i + 1]; ++p) {
+      if (a.columns[p] != i)
+        append(out, a.columns[p],
+               a.values[p] / make<T>(static_cast<double>(a.offsets[i + 1] - a.offsets[i])));
+    }
+    append(out, i, make<T>(2.5) + random_value<T>(random));
+    out.offsets.push_back(out.entries());
+  }
+  return out;
+}
+
+/// 1 on the diagonal, and `below` just under it.
+template <class T = double>
+HostCsr<T> chain(Index rows, double below) {
+  HostCsr<T> a{rows, rows, {0}, {}, {}};
+  for (Index i = 0; i < rows; ++i) {
+    if (i > 0) append(a, i - 1, make<T>(below));
+    append(a, i, make<T>(1));
+    a.offsets.push_back(a.entries());
+  }
+  return a;
+}
+
 constexpr int index_forms = 8;
 
 /// Calls `body(view)` with a device copy of `a` in one of the index forms.

@@ -9,6 +9,7 @@
 
 #include <smalti/smalti.hpp>
 
+#include "backend/backend.hpp"
 #include "support/numbers.hpp"
 
 namespace smalti::testing {
@@ -18,6 +19,8 @@ const std::string& device_name();
 /// A new queue on it.
 inline Queue make_queue() { return Queue::named(device_name()); }
 inline bool on_cpu() { return device_name() == "cpu"; }
+
+inline bool portable() { return make_queue().backend()->portable_only(); }
 
 /// Sets an environment variable for a while.
 class ScopedVariable {

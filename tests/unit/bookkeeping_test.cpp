@@ -7,7 +7,8 @@
 #include "cpu/solve_schedule.hpp"
 #include "ops/overlap.hpp"
 #include "ops/range_set.hpp"
-#include "ops/triangle_pattern.hpp"
+#include "sparse/arrange.hpp"
+#include "sparse/levels.hpp"
 #include "support/sparse.hpp"
 
 namespace smalti::detail {
@@ -68,16 +69,19 @@ TEST(SolveSchedule, KeepsEveryDependencyAndUsesThreadsOnAMesh) {
   Random random(1);
   const auto a = testing::stencil_matrix<double>({40, 40, 40, true, 1}, random);
   const Queue q = Queue::cpu();
-  const TrianglePattern p = triangle_pattern({*q.backend(), "test", ScalarType::f64}, a.view().descriptor(),
-                                             Triangle::upper, Diagonal::stored);
-  const cpu::SolveSchedule schedule = cpu::schedule_solve(p, 4);
+  const auto owned =
+      sparse::arrange(q, a.view().descriptor(), {sparse::Selection::upper}, sparse::Lifetime::temporary);
+  const sparse::Levels levels = sparse::find_levels(q, owned.view);
+  const LowerPattern p{owned.view};
+  const cpu::SolveSchedule schedule =
+      cpu::schedule_solve({p, true, true, levels.of_row.data(), levels.count, nullptr, 0}, 4);
   ASSERT_GT(schedule.parts, 1);
-  ASSERT_EQ(std::ssize(schedule.order), p.size);
-  std::vector<Index> part_of(p.size, -1);
+  ASSERT_EQ(std::ssize(schedule.order), p.rows);
+  std::vector<Index> part_of(p.rows, -1);
   for (Index part = 0; part + 1 < std::ssize(schedule.starts); ++part) {
     for (Index at = schedule.starts[part]; at < schedule.starts[part + 1]; ++at) {
       const Index u = schedule.order[at];
-      for (Index e = p.offsets[u]; e < p.offsets[u + 1]; ++e) {
+      for (Index e = p.offsets[u]; e < p.left_end(u); ++e) {
         const Index other = part_of[p.columns[e]];
         ASSERT_TRUE(other == part || (other >= 0 && other / schedule.parts < part / schedule.parts));
       }

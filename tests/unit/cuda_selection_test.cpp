@@ -6,13 +6,11 @@
 #include "cuda/jit/compiler.hpp"
 #include "cuda/jit/disk_cache.hpp"
 #include "cuda/jit/policy.hpp"
-#include "cuda/slices.hpp"
+#include "cuda/solve_selection.hpp"
 #include "cuda/spmm_selection.hpp"
-#include "ops/triangle_pattern.hpp"
 #include "support/device.hpp"
 #include "support/errors.hpp"
 #include "support/files.hpp"
-#include "support/sparse.hpp"
 
 namespace smalti::detail::cuda {
 namespace {
@@ -97,30 +95,34 @@ TEST(SpmmSelection, KeepsAGroupInAWarpAndBoundsTheWorkspace) {
   for (int i = 0; i < 20'000; ++i) {
     const auto size = [&](int bits) { return pick(random, 1, Index{1} << pick(random, 0, bits)); };
     SpmmProblem p{};
-    p.type = static_cast<ScalarType>(1 + i % 4);
+    p.type = static_cast<ScalarType>(i % 5);
     p.a.rows = size(34);
-    p.a.entries = size(31);
+    p.longest_row = p.a.entries = size(35);
     const Index cols = size(20);
     p.x = p.y = {nullptr, 1, p.a.rows, cols, 0, i % 3 == 0 ? 1 : cols, i % 3 == 0 ? p.a.rows : 1};
     const SpmmTiling t = select_spmm(p, hopper);
     ASSERT_TRUE(t.lane_bits >= 0 && t.split_bits >= 0 && t.lane_bits + t.split_bits <= warp_bits);
     ASSERT_LT(t.longest_for_group, t.segment);
-    ASSERT_LE(t.helpers * cols * size_of(p.type), 64 << 20);
+    ASSERT_TRUE(t.row_bits <= warp_bits && t.row_bits + t.lane_bits + t.split_bits >= warp_bits);
+    ASSERT_LE(spmm_warps * t.window * (size_of(p.type) + 4), desktop.shared_bytes_per_block);
+    ASSERT_LE(t.helpers * cols * size_of(p.type), std::max<Index>(64 << 20, 32 * cols * size_of(p.type)));
   }
 }
 
-TEST(SliceLayout, NarrowTrianglesTakeOneBlockAndWideOnesTheGrid) {
-  Random random(1);
-  const Queue q = Queue::cpu();
-  const auto window_for = [&](const testing::Stencil& stencil) {
-    const auto a = testing::stencil_matrix<double>(stencil, random);
-    const Checks check(*q.backend(), "test", ScalarType::f64);
-    return lay_out_slices(triangle_pattern(check, a.view().descriptor(), Triangle::lower, Diagonal::stored),
-                          8, hopper)
-        .window;
+TEST(SolveRoute, NarrowTrianglesTakeOneBlockAndWideOnesTheGrid) {
+  const auto route = [](const SlicedShape& plain, const SlicedShape& merged, Index cols) {
+    return route_solve({ScalarType::f64, {plain}, {merged}, nullptr, {}, {.cols = cols}}, hopper);
   };
-  EXPECT_EQ(window_for({2000, 20, 1, false, 1}), 16384);
-  EXPECT_EQ(window_for({64, 64, 64, false, 1}), 0);
+  const SlicedShape narrow{
+      .rows = 40'000, .levels = 2000, .entries = 80'000, .batches = 2000, .widest = 20, .reach = 40};
+  const SlicedShape wide{
+      .rows = 2'000'000, .levels = 380, .entries = 6'000'000, .batches = 65'000, .widest = 12'000};
+  const SlicedShape merged{.rows = 4'000'000, .levels = 100, .entries = 20'000'000};
+  EXPECT_EQ(window_size(ScalarType::f64, narrow, hopper), 16384);
+  EXPECT_EQ(route(narrow, {}, 16), SolveRoute::block);
+  EXPECT_EQ(route(wide, {}, 1), SolveRoute::grid);
+  EXPECT_EQ(route(wide, merged, 1), SolveRoute::merged);
+  EXPECT_EQ(route(wide, merged, 64), SolveRoute::grid);
 }
 
 TEST(JitPolicy, RaisesTheBarAsKernelsAreCompiled) {

@@ -73,6 +73,9 @@ struct Csr {
   Integers offsets;
   Integers columns;
   const void* values = nullptr;
+  // How the stored matrix, which the members above describe, is to be read.
+  bool transposed = false;
+  bool conjugate = false;
 };
 
 }  // namespace detail

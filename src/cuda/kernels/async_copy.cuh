@@ -30,6 +30,14 @@ __device__ inline void start_copy(void* shared, const void* global) {
   }
 }
 
+/// A complex number may be aligned only as its parts are.
+template <class T>
+__device__ inline void start_element_copy(T* shared, const T* global) {
+#pragma unroll
+  for (int at = 0; at < sizeof(T); at += alignof(T))
+    start_copy<alignof(T)>(reinterpret_cast<char*>(shared) + at, reinterpret_cast<const char*>(global) + at);
+}
+
 /// Closes a group of this thread's copies.
 __device__ inline void commit_copies() { asm volatile("cp.async.commit_group;" ::: "memory"); }
 

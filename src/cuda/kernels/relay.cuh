@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cuda/kernels/warp.cuh"
-#include "cuda/slices.hpp"
+#include "cuda/solve_selection.hpp"
 
 namespace smalti::detail::cuda {
 

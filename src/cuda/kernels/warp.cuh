@@ -10,6 +10,14 @@ inline constexpr unsigned all_lanes = ~0U;
 
 __device__ inline int lane_id() { return static_cast<int>(threadIdx.x % warp_size); }
 
+/// Waits until the work before this kernel in its stream has finished, and lets the next kernel start early
+/// in turn. Every kernel that `Stream::launch_chained` launches calls this before it depends on that work.
+__device__ inline void await_earlier_work() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait; griddepcontrol.launch_dependents;" ::: "memory");
+#endif
+}
+
 /// The value of the lane whose number differs from this one's in the given bits.
 template <class T>
 __device__ T exchange(T value, int bits) {
@@ -28,6 +36,16 @@ __device__ T load_fresh(const T* address) {
   } else {
     return __ldcg(address);
   }
+}
+
+/// A number for the block, in the order in which the blocks start. One that waits only for lower numbers
+/// waits only for running blocks, so it finishes however little of the device the kernel gets. The whole
+/// block calls this. The counter starts and ends at zero.
+__device__ inline unsigned take_ticket(unsigned* counter) {
+  __shared__ unsigned ticket;
+  if (threadIdx.x == 0) ticket = atomicInc(counter, gridDim.x - 1);
+  __syncthreads();
+  return ticket;
 }
 
 /// True in the last of `count` warps to call this, which then sees what the others wrote before.

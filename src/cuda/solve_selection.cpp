@@ -1,0 +1,46 @@
+#include "cuda/solve_selection.hpp"
+
+#include <bit>
+#include <cstdint>
+#include <limits>
+
+namespace smalti::detail::cuda {
+
+unsigned window_size(ScalarType type, const SlicedShape& shape, const DeviceLimits& limits) {
+  const Index room = (limits.shared_bytes_per_block - relay_bytes) / size_of(type) - window_extra_places;
+  return static_cast<unsigned>(smaller(std::bit_ceil(static_cast<std::uint64_t>(shape.rows)),
+                                       std::bit_floor(static_cast<std::uint64_t>(room))));
+}
+
+// A level costs a round trip through the L2 cache, and more if its rows are long. The bytes add to that.
+double microseconds_on_grid(ScalarType type, const SlicedShape& shape, Index columns) {
+  const auto size = static_cast<double>(size_of(type));
+  const auto lumps = static_cast<double>(divide_up(columns * size_of(type), lump_bytes));
+  const double width = columns > 1 ? lump_bytes : size;
+  const double bytes = lumps * (static_cast<double>(shape.entries) * (4 + size + (width - size) / 2) +
+                                static_cast<double>(shape.rows) * (8 + size + 3 * width));
+  return 4.5 + 0.44 * static_cast<double>(shape.levels) + 1.5e-3 * shape.path_entries + bytes / 1.8e6;
+}
+
+// A level costs only a barrier, but the one block also has to stream the whole matrix.
+double microseconds_in_block(ScalarType type, const SlicedShape& shape, Index columns,
+                             const DeviceLimits& limits) {
+  const Index window = window_size(type, shape, limits);
+  if (shape.batches == 0 || shape.widest > window) return std::numeric_limits<double>::infinity();
+  const auto levels = static_cast<double>(shape.levels);
+  const double one = larger(0.125 * levels, 0.04 * levels + 0.065 * static_cast<double>(shape.batches)) +
+                     (shape.reach > window ? 0.15 * levels : 0);
+  return 2.5 + one * static_cast<double>(divide_up(columns, limits.multiprocessors));
+}
+
+SolveRoute route_solve(const SolveProblem& p, const DeviceLimits& limits) {
+  const double block = microseconds_in_block(p.type, p.plain.shape, p.x.cols, limits);
+  const double grid = microseconds_on_grid(p.type, p.plain.shape, p.x.cols);
+  // A merged system is made only where it pays for one right-hand side.
+  if (p.merged.shape.rows > 0 &&
+      (p.x.cols == 1 || microseconds_on_grid(p.type, p.merged.shape, p.x.cols) < smaller(block, grid)))
+    return SolveRoute::merged;
+  return block < grid ? SolveRoute::block : SolveRoute::grid;
+}
+
+}  // namespace smalti::detail::cuda
