@@ -95,6 +95,8 @@ class Backend {
   virtual bool gemm(const GemmProblem& problem) = 0;
   /// Likewise. A transposed matrix that it leaves is sorted, and then comes back as an ordinary one.
   virtual bool spmm(const SpmmProblem& problem) = 0;
+  /// Whether that product is faster on row-major copies of x and y, the copying included.
+  virtual bool wants_row_major(const SpmmProblem& /*problem*/) const { return false; }
   /// Gives null to leave the triangle to the sliced plan.
   virtual std::unique_ptr<TriangularPlan> plan_triangular(ScalarType /*type*/,
                                                           const LevelledTriangle& /*triangle*/) {

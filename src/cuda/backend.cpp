@@ -163,6 +163,7 @@ class CudaBackend final : public Backend, WaitingKernels {
     enter(cuda::spmm, problem, select_spmm(problem, stream_.limits()));
     return true;
   }
+  bool wants_row_major(const SpmmProblem& problem) const override { return repays_row_major(problem); }
   WaitingKernels* waiting_kernels() override { return this; }
 
  private:

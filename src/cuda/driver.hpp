@@ -19,6 +19,7 @@ struct Driver {
   SMALTI_IMPORT(pointer_attributes, cuPointerGetAttributes);
   SMALTI_IMPORT(load_library, cuLibraryLoadData);
   SMALTI_IMPORT(find_kernel, cuLibraryGetKernel);
+  SMALTI_IMPORT(get_kernel_attribute, cuKernelGetAttribute);
   SMALTI_IMPORT(set_kernel_attribute, cuKernelSetAttribute);
   SMALTI_IMPORT(get_function_attribute, cuFuncGetAttribute);
   SMALTI_IMPORT(set_function_attribute, cuFuncSetAttribute);

@@ -61,9 +61,16 @@ void gemm(Stream& stream, GemmKernels& kernels, const GemmProblem& p) {
   const double bytes = (m * k + k * n + m * n) * static_cast<double>(p.c.count * size_of(p.type));
   const auto general = [&] { return GemmKernels::Choice{general_tiling(form)}; };
   const auto special = [&] {
-    const GemmTiling tiling = special_tiling(form, stream.limits());
-    return GemmKernels::Choice{
-        tiling, load_kernel(stream, gemm_kernel_name, gemm_source(form, tiling), tiling.shared_bytes)};
+    // Only the compiler can tell whether a tiling fits its registers.
+    GemmKernels::Choice best;
+    for (const GemmTiling& tiling : special_tilings(form, stream.limits())) {
+      const GemmKernels::Choice choice{
+          tiling, load_kernel(stream, gemm_kernel_name, gemm_source(form, tiling), tiling.shared_bytes)};
+      if (choice.kernel == nullptr) break;
+      if (!spills(stream, choice.kernel)) return choice;
+      if (best.kernel == nullptr) best = choice;
+    }
+    return best;
   };
   launch_gemm(stream, p, form, kernels.choose(stream, form, bytes, general, special));
 }

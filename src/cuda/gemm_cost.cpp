@@ -10,8 +10,8 @@ namespace smalti::detail::cuda {
 namespace {
 
 constexpr double memory_bytes_per_cycle = 14.1;
-constexpr double cache_bytes_per_cycle = 25;
-constexpr double cycles_to_start_block = 105;
+constexpr double cache_bytes_per_cycle = 26.8;
+constexpr double cycles_to_start_block = 99.1;
 
 /// The counts of one block's work.
 class Demand {
@@ -23,36 +23,38 @@ class Demand {
     return ((m_ + n_) * k_ * size_ * items() + output_bytes()) / memory_bytes_per_cycle;
   }
   double cache_cycles() const { return (loaded_bytes() + stored_bytes()) / cache_bytes_per_cycle; }
-  double issue_cycles() const { return warps_ * instructions() * 0.178; }
+  double issue_cycles() const { return warps_ * instructions() * 0.147; }
 
   double arithmetic_cycles() const {
     const bool wide = type_ != ScalarType::f16 && (tensor_ || !is_single_type(type_));
-    return warps_ * products() * (tensor_ ? (wide ? 4 : 0.5) : (wide ? 0.5 : 0.25)) * 0.941;
+    return warps_ * products() * (tensor_ ? (wide ? 4 : 0.5) : (wide ? 0.5 : 0.25)) * 0.893;
   }
 
   /// The path from the L1 cache and shared memory to the registers.
   double data_path_cycles() const {
-    const double passes = larger(1.0, size_ / 4) * (tensor_ ? 1 : 0.552);
-    const double per_pass = staged_ ? 1.32 : (tensor_ ? 1.85 : 14.3);
-    return warps_ * loads() * passes * per_pass + (loaded_bytes() + 3.72 * stored_bytes()) / 56.8;
+    const double passes = larger(1.0, size_ / 4) * (tensor_ ? 1 : 0.243);
+    const double per_pass = staged_ ? 1.49 : (tensor_ ? 2.01 : 30);
+    return warps_ * loads() * passes * per_pass + (loaded_bytes() + 4.04 * stored_bytes()) / 60.7;
   }
 
   double latency_cycles() const {
     const double more_round_trips =
-        staged_ ? (stages_ - 1) / (t_.stages - 1) : (steps_ / smaller(t_.unroll, 4) - 1) * 0.813;
+        staged_ ? (stages_ - 1) / (t_.stages - 1) : (steps_ / smaller(t_.unroll, 4) - 1) * 0.594;
     const double first_stage = loaded_bytes() / larger(stages_, 1.0) / cache_bytes_per_cycle;
-    return 514 + (t_.stage_output != 0 ? 623 : 0) + larger(0.0, more_round_trips) * 962 + first_stage * 1.55 +
-           larger(instructions() * 2.89, arithmetic_cycles() * 1.41);
+    return 247 + (shares_barriers() ? 793 : 0) + (t_.stage_output != 0 ? 402 : 0) +
+           larger(0.0, more_round_trips) * 400 + first_stage * 1.4 +
+           larger(instructions() * 2.95, arithmetic_cycles() * 1.57);
   }
 
  private:
+  bool shares_barriers() const { return staged_ && t_.teams > 1 && warp_size % t_.team_threads() != 0; }
   double output_bytes() const { return m_ * n_ * size_ * items() * (form_.beta_is_zero != 0 ? 1 : 2); }
 
   // A run that starts or ends inside a sector moves all of it.
   double loaded_bytes() const {
     const auto overhang = [&](const Staging& s, int lines) {
       const bool ragged = staged_ && s.one_run == 0 && s.aligned == 0;
-      return ragged ? 1 + 64.2 / (size_ * (s.along_k != 0 ? t_.depth : lines)) : 1.0;
+      return ragged ? 1 + 72.8 / (size_ * (s.along_k != 0 ? t_.depth : lines)) : 1.0;
     };
     const double lines =
         m_ * col_tiles_ * overhang(t_.a, t_.rows()) + n_ * row_tiles_ * overhang(t_.b, t_.cols());
@@ -62,7 +64,7 @@ class Demand {
     const double run = size_ * (tensor_ ? smaller(8.0, m_) : t_.workers_m);
     const bool whole_sectors =
         form_.c.alignment == chunk_bytes && std::fmod(run, 32) == 0 && std::fmod(m_ * size_, 32) == 0;
-    return output_bytes() * (t_.stage_output != 0 || whole_sectors ? 1 : 1 + 18.1 / run);
+    return output_bytes() * (t_.stage_output != 0 || whole_sectors ? 1 : 1 + 15 / run);
   }
 
   // Instructions of one warp.
@@ -73,11 +75,12 @@ class Demand {
   double instructions() const {
     const double results = t_.atoms_m * t_.atoms_n * (tensor_ ? 4 : 1);
     const double copies =
-        staged_ ? std::ceil(loaded_bytes() / (chunk_bytes * t_.threads()) / stages_ + 6.49) * stages_ : 0;
-    const double per_load = size_ == 2 || widens_ ? 2.4 : 0.854;
-    const double per_result = is_complex_type(type_) ? 52.3 : 8.84;
-    const double per_copy = t_.a.one_run != 0 && t_.b.one_run != 0 ? 17.6 : 18.3;
-    return 24.8 + loads() * per_load + products() + copies * per_copy + results * per_result + stages_ * 15.9;
+        staged_ ? std::ceil(loaded_bytes() / (chunk_bytes * t_.threads()) / stages_ + 7.44) * stages_ : 0;
+    const double per_load = size_ == 2 || widens_ ? 2.7 : 0.474;
+    const double per_result = is_complex_type(type_) ? 70.1 : 8.56;
+    const double per_copy = t_.a.one_run != 0 && t_.b.one_run != 0 ? 19 : 22.1;
+    return 20.9 + (t_.teams > 1 ? 67.1 : 0) + loads() * per_load + products() + copies * per_copy +
+           results * per_result + stages_ * 16.4;
   }
 
   const GemmForm& form_;

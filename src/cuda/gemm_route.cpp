@@ -38,15 +38,13 @@ bool suits_vendor(const GemmProblem& p, const DeviceLimits& limits) {
 
   const bool large =
       (smaller(m, n) > 128 && k >= 64) || (smaller(m, n) >= 32 && larger(m, n) > 256 && k >= 512);
-  // With every tile full, it beats our copies from items of unknown alignment.
-  const bool full_tiles = p.type == ScalarType::f64 && p.c.indirect && (m | n | k) % 64 == 0;
   const bool large_gemv =
       n == 1 && p.c.count * m * k * size_of(p.type) >= 32 << 20 &&
       (p.type == ScalarType::f16 ? m * k > 16384 : p.c.count == 1 && smaller(m, k) >= 1024);
   const bool rounds = p.tf32 && is_single_type(p.type) && std::min({m, n, k}) >= 64;
   // Our kernels do not split k among blocks.
   const bool starved = k >= 4096 && p.c.count * divide_up(m, 16) * divide_up(n, 16) < limits.multiprocessors;
-  return (large || full_tiles || large_gemv || rounds || starved) && vendor_can(p);
+  return (large || large_gemv || rounds || starved) && vendor_can(p);
 }
 
 bool uses_tensor_cores(const GemmProblem& p, const DeviceLimits& limits) {

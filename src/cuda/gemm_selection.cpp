@@ -158,14 +158,19 @@ std::vector<GemmTiling> candidate_tilings(const GemmForm& form, const DeviceLimi
   return found;
 }
 
-GemmTiling special_tiling(const GemmForm& form, const DeviceLimits& limits) {
+std::vector<GemmTiling> special_tilings(const GemmForm& form, const DeviceLimits& limits) {
   // With few items, the smallest workers finish soonest.
-  if (form.few_items != 0) return direct_tiling(form, {1, 1});
-  if (const std::vector<GemmTiling> tiny = tiny_tilings(form, limits); !tiny.empty()) return tiny.front();
-  const std::vector<GemmTiling> candidates = candidate_tilings(form, limits);
-  if (candidates.empty()) return general_tiling(form);
-  return *std::ranges::min_element(candidates, {},
-                                   [&](const GemmTiling& t) { return estimated_cycles(form, t); });
+  if (form.few_items != 0) return {direct_tiling(form, {1, 1})};
+  if (const std::vector<GemmTiling> tiny = tiny_tilings(form, limits); !tiny.empty()) return {tiny.front()};
+  std::vector<std::pair<double, GemmTiling>> ranked;
+  for (const GemmTiling& t : candidate_tilings(form, limits))
+    ranked.emplace_back(estimated_cycles(form, t), t);
+  if (ranked.empty()) return {general_tiling(form)};
+  const auto last = ranked.begin() + smaller<Index>(3, std::ssize(ranked));
+  std::ranges::partial_sort(ranked, last, {}, &std::pair<double, GemmTiling>::first);
+  std::vector<GemmTiling> best;
+  for (auto one = ranked.begin(); one != last; ++one) best.push_back(one->second);
+  return best;
 }
 
 }  // namespace smalti::detail::cuda

@@ -25,10 +25,11 @@ inline constexpr int general_threads = 128;
 GemmTiling general_tiling(const GemmForm& form);
 /// Whether the kernel for mixed shapes is the better stand-in. It then uses the same units too.
 bool suits_tiled_kernel(const GemmForm& form);
-/// The best tiling for a specialised kernel. It uses the same units as the general one, for the same bits.
-GemmTiling special_tiling(const GemmForm& form, const DeviceLimits& limits);
+/// The best few tilings for a specialised kernel, in order. They use the same units as the general one, for
+/// the same bits.
+std::vector<GemmTiling> special_tilings(const GemmForm& form, const DeviceLimits& limits);
 
-/// The tilings that `special_tiling` chooses among. Each can launch.
+/// The tilings that `special_tilings` chooses among. Each can launch.
 std::vector<GemmTiling> candidate_tilings(const GemmForm& form, const DeviceLimits& limits);
 /// A model of the cycles that one item takes on a multiprocessor that is kept full.
 double estimated_cycles(const GemmForm& form, const GemmTiling& tiling);

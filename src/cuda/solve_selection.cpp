@@ -12,14 +12,16 @@ unsigned window_size(ScalarType type, const SlicedShape& shape, const DeviceLimi
                                        std::bit_floor(static_cast<std::uint64_t>(room))));
 }
 
-// A level costs a round trip through the L2 cache, and more if its rows are long. The bytes add to that.
+// A level costs a round trip through the L2 cache, and more if its rows are long. The bytes add to that, and
+// the first entries cost the most, since polls for few unknowns crowd at few lines of the cache.
 double microseconds_on_grid(ScalarType type, const SlicedShape& shape, Index columns) {
-  const auto size = static_cast<double>(size_of(type));
+  const auto entries = static_cast<double>(shape.entries);
+  const double latency = 0.42 * static_cast<double>(shape.levels) + 9e-4 * shape.path_entries;
+  const double matrix =
+      8e-7 * entries * static_cast<double>(4 + size_of(type)) + 5e-6 * smaller(entries, 2e6);
+  if (columns == 1) return 3 + latency + matrix;
   const auto lumps = static_cast<double>(divide_up(columns * size_of(type), lump_bytes));
-  const double width = columns > 1 ? lump_bytes : size;
-  const double bytes = lumps * (static_cast<double>(shape.entries) * (4 + size + (width - size) / 2) +
-                                static_cast<double>(shape.rows) * (8 + size + 3 * width));
-  return 4.5 + 0.44 * static_cast<double>(shape.levels) + 1.5e-3 * shape.path_entries + bytes / 1.8e6;
+  return 3 + 1.6 * latency + lumps * (matrix + 6e-5 * static_cast<double>(shape.rows));
 }
 
 // A level costs only a barrier, but the one block also has to stream the whole matrix.
@@ -29,7 +31,7 @@ double microseconds_in_block(ScalarType type, const SlicedShape& shape, Index co
   if (shape.batches == 0 || shape.widest > window) return std::numeric_limits<double>::infinity();
   const auto levels = static_cast<double>(shape.levels);
   const double one = larger(0.125 * levels, 0.04 * levels + 0.065 * static_cast<double>(shape.batches)) +
-                     (shape.reach > window ? 0.15 * levels : 0);
+                     (shape.reach > window ? 0.3 * levels : 0);
   return 2.5 + one * static_cast<double>(divide_up(columns, limits.multiprocessors));
 }
 

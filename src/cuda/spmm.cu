@@ -13,10 +13,10 @@ template <class T, bool Chunked, int Packs>
 Kernel kernel_with() {
   constexpr int batch = Packs > 2 ? 2 : (Chunked || sizeof(T) == 16 ? 4 : 8);
   constexpr int size = Packs * (Chunked ? 2 : 1);
-  constexpr int for_reals = size <= 2 ? 5 : (size <= 4 ? 4 : 3);
-  constexpr bool needs_more = is_complex<T> || (Chunked && sizeof(T) < sizeof(double));
-  return multiply<RowSum<T, Chunked, Packs, batch>,
-                  for_reals - (needs_more ? 1 : 0) - (sizeof(T) == 16 && !Chunked && Packs == 4 ? 1 : 0)>;
+  constexpr int for_reals = size == 1 ? 5 : (size <= 4 ? 4 : 3);
+  constexpr bool long_sums = is_complex<T> || (Chunked && sizeof(T) < sizeof(double));
+  constexpr int resident = for_reals - (long_sums && size != 2 ? 1 : 0);
+  return multiply < RowSum<T, Chunked, Packs, batch>, sizeof(T) == 16 && Packs >= 4 ? 2 : resident > ;
 }
 
 template <class T>

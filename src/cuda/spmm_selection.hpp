@@ -35,6 +35,9 @@ constexpr Index tile_columns(const SpmmTiling& t, ScalarType type) {
 
 /// The kernel finds a row of x with one multiplication of 32-bit numbers.
 bool suits_spmm_kernel(const SpmmProblem& problem);
+/// Whether row-major copies of x and y would pay. Scattered entries read a sector for each element of a
+/// column-major x, and copies that stay in the L2 cache cost little.
+bool repays_row_major(const SpmmProblem& problem);
 SpmmTiling select_spmm(const SpmmProblem& problem, const DeviceLimits& limits);
 
 }  // namespace smalti::detail::cuda

@@ -50,7 +50,8 @@ void solve(Stream& stream, const SolveProblem& problem, SolveRoute route) {
   with_blas_type(p.type, [&]<class T>(T) {
     constexpr bool wide = sizeof(T) == 16;
     if (route == SolveRoute::block) return launch_blocks<T>(stream, p);
-    if (p.x.cols > 1) return launch_grid<T, lump_bytes / sizeof(T), slice_batch, 2>(stream, p);
+    if (p.x.cols > 1)
+      return launch_grid<T, lump_bytes / sizeof(T), slice_batch, is_complex<T> ? 2 : 3>(stream, p);
     if (deep) return launch_grid<T, 1, (wide ? 2 : 4) * slice_batch, 2>(stream, p);
     launch_grid<T, 1, slice_batch, wide ? 3 : 5>(stream, p);
   });

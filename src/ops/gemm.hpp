@@ -1,4 +1,4 @@
-// What other operations take from GEMM.
+// What other operations take from the dense ones.
 #pragma once
 
 #include "backend/backend.hpp"
@@ -7,6 +7,9 @@ namespace smalti::detail {
 
 /// c = beta c for a checked output: what is left of any product that has nothing to add.
 void scale_output(const Queue& q, ScalarType type, const Factor& beta, const Dense& c);
+
+/// to = from, for arguments that are checked.
+void copy_checked(const Queue& q, ScalarType type, const Dense& from, const Dense& to);
 
 /// Whether an output is better walked as its transpose, which then has the shorter stride along its rows.
 bool is_row_major(const Dense& c);

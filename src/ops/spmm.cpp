@@ -17,6 +17,30 @@ class ProductPlan : public SparsePlan {
 
 namespace {
 
+void run(const Queue& q, SpmmProblem p) {
+  const auto tuned = [&] { return !q.backend()->portable_only() && q.backend()->spmm(p); };
+  if (tuned()) return;
+  if (p.a.transposed) {
+    p.a = sparse::stage_transpose(q, p.type, p.a);
+    if (tuned()) return;
+  }
+  portable::spmm(q, p);
+}
+
+/// a is not transposed, which leaves the staging memory free.
+void run_on_copies(const Queue& q, const SpmmProblem& given) {
+  const Index size = size_of(given.type);
+  const Index stride = round_up(given.y.cols, 16 / size);
+  auto* memory = static_cast<char*>(q.backend()->staging((given.x.rows + given.y.rows) * stride * size));
+  SpmmProblem p = given;
+  p.x = {memory, 1, given.x.rows, given.x.cols, 0, stride, 1};
+  p.y = {memory + given.x.rows * stride * size, 1, given.y.rows, given.y.cols, 0, stride, 1};
+  copy_checked(q, p.type, given.x, p.x);
+  if (!is_known(p.beta, 0)) copy_checked(q, p.type, given.y, p.y);
+  run(q, p);
+  copy_checked(q, p.type, p.y, given.y);
+}
+
 /// `arrays` are those of the matrix that the caller owns.
 template <class... Arrays>
 void multiply(const Queue& q, const Checks& check, SpmmProblem p, const Arrays&... arrays) {
@@ -35,13 +59,7 @@ void multiply(const Queue& q, const Checks& check, SpmmProblem p, const Arrays&.
     return;
   }
   check.access({"y", p.y}, {arrays..., {"x", p.x}, alphas, betas});
-  const auto tuned = [&] { return !q.backend()->portable_only() && q.backend()->spmm(p); };
-  if (tuned()) return;
-  if (a.transposed) {
-    p.a = sparse::stage_transpose(q, p.type, a);
-    if (tuned()) return;
-  }
-  portable::spmm(q, p);
+  q.backend()->wants_row_major(p) ? run_on_copies(q, p) : run(q, p);
 }
 
 }  // namespace

@@ -16,8 +16,11 @@ constexpr int lane_field = 3;
 constexpr int level_shift = lane_field + 2;
 
 // A slice starts to poll for its own unknowns once its gate is known. An earlier gate means more polling,
-// which slows the producers, and a later one delays the slice.
-constexpr unsigned gate_levels = 3;
+// which slows the producers, and a later one delays the slice. Long condensed rows all poll the same few
+// unknowns.
+SMALTI_FUNCTION unsigned gate_levels(const Slice& slice) {
+  return slice.kind == Equation::condensed && slice.lane_bits >= 3 ? 1 : 2;
+}
 constexpr Index gate_slices = 4096;
 
 SMALTI_FUNCTION unsigned lane_bits_for(Index length) {
@@ -104,8 +107,8 @@ Index link_slices(const Queue& q, const Keys& sorted, const Array<Slice>& array)
       SMALTI_LAMBDA(Index s, Index & offset, bool final) {
         Slice& slice = slices[s];
         if (final) {
-          const Index by_level =
-              slice.level > gate_levels ? level_start(keys, count, slice.level - gate_levels) : 0;
+          const unsigned back = gate_levels(slice);
+          const Index by_level = slice.level > back ? level_start(keys, count, slice.level - back) : 0;
           const Index by_count = s >= gate_slices ? slices[s - gate_slices].first : 0;
           slice.gate = static_cast<unsigned>(larger(by_level, by_count) - 1);
           slice.offset = offset;

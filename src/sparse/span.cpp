@@ -133,7 +133,8 @@ class Survey {
       squares += each * at.fill * at.fill;
     }
     e.shape.rows = std::llround(rows);
-    e.shape.entries = std::llround(entries);
+    constexpr double padding = 1.15;
+    e.shape.entries = std::llround(padding * entries);
     e.shape.levels = groups - 1 + (span.condenses_all ? 1 : 2) * Index{span.levels};
     e.shape.path_entries = static_cast<double>(groups - 1) * squares / larger(e.fill, 1.0);
     return e;
@@ -150,10 +151,9 @@ class Survey {
 double setup_microseconds(Span span, const Estimate& e) { return 1000 + 150.0 * span.levels + e.work * 1e-4; }
 
 double bytes_of(const Estimate& e, ScalarType type) {
-  constexpr double padding = 1.15;
   constexpr double per_row = 24;  // numbers and offsets, in R and in the slices
   const auto size = static_cast<double>(size_of(type));
-  return (e.fill + padding * static_cast<double>(e.shape.entries)) * (size + 4) +
+  return (e.fill + static_cast<double>(e.shape.entries)) * (size + 4) +
          static_cast<double>(e.shape.rows) * (size + per_row);
 }
 

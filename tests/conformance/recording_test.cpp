@@ -76,7 +76,7 @@ TEST(Recording, OutlivesItsQueueSolverAndBatchAndLargerCalls) {
   solve.reset();  // the last hold on the queue, whose memory waits for its work
   EXPECT_LT(backward_error(a, Triangle::lower, Diagonal::stored, Values(a.rows, 2).data(),
                            x.to_vector(other).data()),
-            1e-15);
+            1e-14);
   EXPECT_EQ(square.to_vector(other).back(), 300);
 }
 

@@ -9,7 +9,7 @@ namespace {
 template <class T>
 class SpmmRandom : public ::testing::Test {
  protected:
-  void check(const HostCsr<T>& stored, Index cols, int form) {
+  void check(const HostCsr<T>& stored, Index cols, int form, bool row_major = true) {
     const bool transpose = pick(random, 0, 2) == 0;
     const bool conjugate_a = pick(random, 0, 2) == 0;
     const bool planned = pick(random, 0, 2) == 0;
@@ -19,7 +19,7 @@ class SpmmRandom : public ::testing::Test {
                  << "transposed " << transpose << ", conjugated " << conjugate_a << ", planned " << planned);
     const bool packed = form % 3 == 0;
     const auto layout = [&](Index rows) {
-      return packed ? packed_layout(1, rows, cols, true) : random_layout(random, 1, rows, cols, false);
+      return packed ? packed_layout(1, rows, cols, row_major) : random_layout(random, 1, rows, cols, false);
     };
     const Layout x_layout = layout(a.cols);
     const Layout y_layout = layout(a.rows);
@@ -103,6 +103,12 @@ TYPED_TEST(SpmmRandom, EnoughRowsForWarpsToTakeTurns) {
   for (const auto& [longest, cols] : {std::pair<Index, Index>(9, 1), {50, 1}, {9, 8}, {3, 24}})
     ASSERT_NO_FATAL_FAILURE(this->check(
         random_csr<TypeParam>(this->random, on_cpu() ? 20'000 : 150'000, 3000, longest), cols, 3 * form++));
+}
+
+TYPED_TEST(SpmmRandom, ManyColumnMajorColumns) {
+  for (const int form : {0, 3, 15})
+    ASSERT_NO_FATAL_FAILURE(
+        this->check(random_csr<TypeParam>(this->random, 2000, 1500, 50), 61 + form % 4, form, false));
 }
 
 using Values = std::vector<double>;

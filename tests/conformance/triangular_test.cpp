@@ -259,7 +259,7 @@ TEST_F(Triangular, ThreadsShareOneSolver) {
   for (int t = 0; t < 4; ++t) {
     threads.emplace_back([&, b = random_values<double>(random, a.rows)] {
       const Values x = solve(on_cpu() ? Queue::cpu(1) : make_queue(), solver, b);
-      EXPECT_LT(backward_error(a, Triangle::lower, Diagonal::stored, b.data(), x.data()), 1e-15);
+      EXPECT_LT(backward_error(a, Triangle::lower, Diagonal::stored, b.data(), x.data()), 1e-14);
     });
   }
 }

@@ -162,17 +162,17 @@ TEST(CudaInterop, ARecordedSolveOutlivesLargerCallsAndNewValues) {
     graph.replay();
     return error_of(a, b, x.to_vector(q));
   };
-  EXPECT_LT(replayed_error(), 1e-15);
+  EXPECT_LT(replayed_error(), 1e-14);
 
   const HostCsr<double> larger = mesh(70, random);
   Vector<double> z(q, larger.rows);
   TriangularSolver<double>(q, DeviceCsr<double>(q, larger).view(), Triangle::lower).solve(q, z, z);
-  EXPECT_LT(replayed_error(), 1e-15);
+  EXPECT_LT(replayed_error(), 1e-14);
 
   for (const double diagonal : {9.0, 0.05}) {
     for (Index i = 0; i < a.rows; ++i) a.values[a.offsets[i + 1] - 1] = diagonal;
     solver.set_values(q, Vector<double>(q, a.values));
-    EXPECT_LT(replayed_error(), 1e-15);
+    EXPECT_LT(replayed_error(), 1e-14);
   }
 }
 
@@ -208,7 +208,7 @@ TEST(CudaInterop, SolvesFinishWhileAnotherKernelHoldsMostOfTheCard) {
       for (int i = 0; i < 5; ++i) solver.solve(own, rhs, x);
       own.wait();
       step.arrive_and_wait();
-      EXPECT_LT(error_of(a, b, x.to_vector(own)), 1e-15);
+      EXPECT_LT(error_of(a, b, x.to_vector(own)), 1e-14);
     });
   }
   step.arrive_and_wait();

@@ -46,7 +46,7 @@ TEST(GemmSelection, AlwaysFitsTheDeviceAndKeepsToOneKindOfUnit) {
     p.b.row_stride = 1 + i % 11 / 10;
     const GemmForm form = form_of(p, limits);
     const GemmTiling general = general_tiling(form);
-    const GemmTiling special = special_tiling(form, limits);
+    const GemmTiling special = special_tilings(form, limits).at(0);
     ASSERT_EQ(general.tensor, special.tensor);
     ASSERT_TRUE(general.teams > 0 && general.threads() <= general_threads && general.shared_bytes == 0);
     ASSERT_TRUE(special.teams > 0 && special.threads() <= 1024 &&
@@ -67,7 +67,7 @@ TEST(GemmSelection, SamplesCompileForEachArchitecture) {
                                      {ScalarType::c32, 8},
                                      {ScalarType::c64, 32}}) {
       const GemmForm form = form_of(packed_problem(type, side, side, side, 10'000), limits);
-      EXPECT_TRUE(compile(gemm_source(form, special_tiling(form, limits)), limits.architecture)
+      EXPECT_TRUE(compile(gemm_source(form, special_tilings(form, limits).at(0)), limits.architecture)
                       .starts_with("\177ELF"));
     }
   }

@@ -127,7 +127,7 @@ TEST(MergedLevels, TheSampleForeseesTheSize) {
   const std::vector<Span> spans = plan.rank({Index{1} << 40, Index{1} << 30, 88, by_levels});
   ASSERT_TRUE(plan.merge(spans.at(0)));
   EXPECT_EQ(plan.shape().levels, fewest.levels);
-  EXPECT_NEAR(static_cast<double>(plan.shape().entries) / static_cast<double>(fewest.entries), 1.1, 0.3);
+  EXPECT_NEAR(static_cast<double>(plan.shape().entries) / static_cast<double>(fewest.entries), 1, 0.25);
   EXPECT_TRUE(plan.rank({1, Index{1} << 30, 88, by_levels}).empty());
   EXPECT_TRUE(plan.rank({Index{1} << 40, 1000, 88, by_levels}).empty());
 }

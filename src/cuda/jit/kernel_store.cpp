@@ -65,6 +65,17 @@ CUkernel load_kernel(const Stream& stream, const char* name, const std::string& 
   return entry->kernel;
 }
 
+bool spills(const Stream& stream, CUkernel kernel) {
+  constexpr int harmless_bytes = 24;
+  const SetupScope scope(stream.context());
+  CUdevice device = 0;
+  int bytes = 0;
+  check(driver().get_device(&device, stream.ordinal()), "read a kernel's needs");
+  check(driver().get_kernel_attribute(&bytes, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, kernel, device),
+        "read a kernel's needs");
+  return bytes > harmless_bytes;
+}
+
 int kernels_compiled() { return compiled.load(std::memory_order_relaxed); }
 
 }  // namespace smalti::detail::cuda

@@ -12,6 +12,9 @@ namespace smalti::detail::cuda {
 /// Throws DeviceError if NVRTC is missing, or too old for the device.
 CUkernel load_kernel(const Stream& stream, const char* name, const std::string& source, int shared_bytes);
 
+/// Whether a kernel keeps enough in local memory to be slowed by it.
+bool spills(const Stream& stream, CUkernel kernel);
+
 /// How many kernels this process has had to compile.
 int kernels_compiled();
 

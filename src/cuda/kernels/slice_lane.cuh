@@ -54,10 +54,8 @@ class SliceLane {
     }
     combine(slice_.lane_bits);
     if (!owns_row()) return;
-    if (slice_.kind != Equation::condensed) {
 #pragma unroll
-      for (T& value : sum_.values) value = apply_pivot(value, pivot_, divides);
-    }
+    for (T& value : sum_.values) value = apply_pivot(value, pivot_, divides);
     keep(position_, sum_);
 #pragma unroll
     for (int j = 0; j < Width; ++j) {
@@ -148,7 +146,7 @@ class SliceLane {
   unsigned steps_;
   unsigned columns_[Batch];
   T values_[Batch];
-  T pivot_ = {};
+  T pivot_ = number<T>(1);
   Lump<T, Width> sum_ = {};
 };
 

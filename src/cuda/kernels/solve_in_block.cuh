@@ -44,7 +44,7 @@ __global__ __launch_bounds__(relay_warps* warp_size,
   const auto slice_at = [&](unsigned s) {
     return s < a.slice_count ? a.slices[s] : Slice{.level = static_cast<unsigned>(a.shape.levels)};
   };
-  unsigned s = __shfl_sync(all_lanes, threadIdx.x / warp_size, 0);  // tells the compiler that the warp agrees
+  unsigned s = warp_id();
   Slice slice = slice_at(s);
   Slice next = slice_at(s + relay_warps);
   unsigned row = Lane::row_of(a, slice);

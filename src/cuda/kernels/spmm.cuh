@@ -96,8 +96,7 @@ __global__ __launch_bounds__(spmm_threads, Resident) void multiply(const __grid_
   const unsigned block = blockIdx.x >> t.tile_bits;
   const unsigned tile = blockIdx.y << t.tile_bits | (blockIdx.x & ((1U << t.tile_bits) - 1));
   if ((meeting.first_tile + tile) * Sum::columns << t.lane_bits >= p.y.cols) return;
-  const unsigned warp =
-      __shfl_sync(all_lanes, threadIdx.x / warp_size, 0);  // so the compiler knows that lanes agree
+  const unsigned warp = warp_id();
   const bool adds = !p.alpha.in_memory || !equals(factor_value<typename Sum::Scalar>(p.alpha, 0), 0);
   if (block >= meeting.helper_blocks) {
     const Index number = Index{block - meeting.helper_blocks} * spmm_warps + warp;

@@ -10,11 +10,21 @@ inline constexpr unsigned all_lanes = ~0U;
 
 __device__ inline int lane_id() { return static_cast<int>(threadIdx.x % warp_size); }
 
-/// Waits until the work before this kernel in its stream has finished, and lets the next kernel start early
-/// in turn. Every kernel that `Stream::launch_chained` launches calls this before it depends on that work.
+/// Within the block. The shuffle tells the compiler that the lanes agree, which spares branches on it.
+__device__ inline unsigned warp_id() { return __shfl_sync(all_lanes, threadIdx.x / warp_size, 0); }
+
+/// Waits until the work before this kernel in its stream has finished. Every kernel that
+/// `Stream::launch_chained` launches calls this before it depends on that work.
 __device__ inline void await_earlier_work() {
 #if __CUDA_ARCH__ >= 900
-  asm volatile("griddepcontrol.wait; griddepcontrol.launch_dependents;" ::: "memory");
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+/// Lets a chained kernel start now, and not only as this one's last blocks end.
+__device__ inline void let_next_kernel_start() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;");
 #endif
 }
 
