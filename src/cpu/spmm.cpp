@@ -43,9 +43,16 @@ struct Rows {
         beta(factor_value<T>(p.beta, 0)),
         conjugate(p.a.conjugate) {}
 
-  Index start(Index row) const { return integer_at(offsets, row) - base; }
-  /// Where the row of x that an entry reads begins.
-  Index x_offset(Index entry) const { return (static_cast<Index>(columns[entry]) - base) * x.row_stride; }
+  /// Calls `visit(row, begin, end)` with each row's range of entries.
+  template <class Visit>
+  HWY_INLINE void for_each(const Visit& visit) const {
+    Index begin = integer_at(offsets, first) - base;
+    for (Index row = first; row < last; ++row) {
+      const Index end = integer_at(offsets, row + 1) - base;
+      visit(row, begin, end);
+      begin = end;
+    }
+  }
 };
 
 template <class T, class D, bool Masked, int Vectors>
@@ -64,83 +71,114 @@ struct RowSum {
       }
     }
   }
+  HWY_INLINE void add(const RowSum& other) {
+    SMALTI_UNROLL for (int part = 0; part < parts<T>; ++part) {
+      SMALTI_UNROLL for (int i = 0; i < Vectors; ++i) sums[part][i] =
+          hn::Add(sums[part][i], other.sums[part][i]);
+    }
+  }
   HWY_INLINE V total(int i, bool conjugate_x, bool conjugate_a) const {
     if constexpr (is_complex<T>) return join_parts(D(), sums[0][i], sums[1][i], conjugate_x, conjugate_a);
     return sums[0][i];
   }
 };
 
-template <class T, class Column, class D, bool Masked, int Vectors>
+/// From this many entries on, several chains of sums hide more latency than their loop costs.
+constexpr Index long_row = 12;
+
+/// `Lone` tells that the run is one strip.
+template <class T, class Column, class D, bool Masked, int Vectors, bool Lone>
 HWY_NOINLINE void multiply_strips(const Rows<T, Column> r, const StripRun run) {
   const Strip<D, Masked, Vectors> strip(run.last_vector, run.masked_lanes);
   constexpr Index width = Vectors * hn::MaxLanes(D());
-  constexpr bool paired = Vectors * parts<T> <= 2;  // two chains of sums hide the latency of few vectors
-  for (Index row = r.first; row < r.last; ++row) {
-    const Index end = r.start(row + 1);
-    for (Index at = run.first; at < run.first + run.count * width; at += width) {
-      const RealOf<T>* x = reals(item_data<T>(r.x, 0)) + at;
-      RowSum<T, D, Masked, Vectors> even;
-      RowSum<T, D, Masked, Vectors> odd;
-      Index p = r.start(row);
-      for (; paired && p + 1 < end; p += 2) {
-        even.add(strip, r.values + p, x + r.x_offset(p) * parts<T>);
-        odd.add(strip, r.values + p + 1, x + r.x_offset(p + 1) * parts<T>);
+  constexpr bool paired = Vectors * parts<T> <= 2;
+  const Index stride = r.x.row_stride * parts<T>;
+  const bool overwrites = equals(r.beta, 0);
+  r.for_each([&](Index row, Index begin, Index end) HWY_ATTR {
+    for (Index piece = 0; piece < (Lone ? 1 : run.count); ++piece) {
+      const Index at = run.first + piece * width;
+      const RealOf<T>* x = reals(item_data<T>(r.x, 0)) + (at - r.base * stride);
+      RowSum<T, D, Masked, Vectors> sum;
+      Index p = begin;
+      if (paired && end - begin >= long_row) {
+        RowSum<T, D, Masked, Vectors> odd;
+        for (; p + 1 < end; p += 2) {
+          sum.add(strip, r.values + p, x + r.columns[p] * stride);
+          odd.add(strip, r.values + p + 1, x + r.columns[p + 1] * stride);
+        }
+        sum.add(odd);
       }
-      for (; p < end; ++p) even.add(strip, r.values + p, x + r.x_offset(p) * parts<T>);
+      for (; p < end; ++p) sum.add(strip, r.values + p, x + r.columns[p] * stride);
 
       RealOf<T>* y = reals(item_data<T>(r.y, 0) + row * r.y.row_stride) + at;
       hn::Vec<D> results[Vectors];
       SMALTI_UNROLL for (int i = 0; i < Vectors; ++i) {
-        hn::Vec<D> sum = even.total(i, r.x.conjugate, r.conjugate);
-        if constexpr (paired) sum = hn::Add(sum, odd.total(i, r.x.conjugate, r.conjugate));
-        results[i] = equals(r.beta, 0) ? times(D(), r.alpha, sum)
-                                       : times_plus(D(), r.alpha, sum, times(D(), r.beta, strip.load(y, i)));
+        const hn::Vec<D> total = sum.total(i, r.x.conjugate, r.conjugate);
+        results[i] = overwrites ? times(D(), r.alpha, total)
+                                : times_plus(D(), r.alpha, total, times(D(), r.beta, strip.load(y, i)));
       }
       SMALTI_UNROLL for (int i = 0; i < Vectors; ++i) strip.store(results[i], y, i);
     }
-  }
+  });
 }
 
-/// `Width` columns from `col` on, in any layout.
-template <int Width, class T, class Column>
+/// `Width` columns from `col` on, in any layout. `Contiguous` tells that those of x are.
+template <int Width, bool Contiguous, class T, class Column>
 HWY_NOINLINE void multiply_columns(const Rows<T, Column> r, Index col) {
-  constexpr int chains = Width == 1 ? 2 : 1;
-  const T* x = item_data<T>(r.x, 0) + col * r.x.col_stride;
+  constexpr int chains = Width == 1 ? 4 : 1;
+  const Index stride = Contiguous ? 1 : r.x.row_stride;
+  const T* x = item_data<T>(r.x, 0) + (col * r.x.col_stride - r.base * stride);
   T* y = item_data<T>(r.y, 0) + col * r.y.col_stride;
-  const bool skip = equals(r.alpha, 0);
-  for (Index row = r.first; row < r.last; ++row) {
-    T sums[chains][Width] = {};
-    const auto add = [&](int chain, Index p) {
-      SMALTI_UNROLL for (int j = 0; j < Width; ++j) {
-        const T element = conjugate_if(r.x.conjugate, x[r.x_offset(p) + j * r.x.col_stride]);
-        sums[chain][j] = multiply_add(conjugate_if(r.conjugate, r.values[p]), element, sums[chain][j]);
-      }
+  const bool overwrites = equals(r.beta, 0);
+  r.for_each([&](Index row, Index p, Index end) HWY_ATTR {
+    const auto add = [&](T& sum, Index entry, int j) {
+      const T element = conjugate_if(r.x.conjugate, x[r.columns[entry] * stride + j * r.x.col_stride]);
+      sum = multiply_add(conjugate_if(r.conjugate, r.values[entry]), element, sum);
     };
-    Index p = skip ? 0 : r.start(row);
-    const Index end = skip ? 0 : r.start(row + 1);
-    for (; p + chains <= end; p += chains) {
-      SMALTI_UNROLL for (int chain = 0; chain < chains; ++chain) add(chain, p + chain);
+    T sums[Width] = {};
+    if (chains > 1 && end - p >= long_row) {
+      T partial[4] = {};
+      for (; p + chains <= end; p += chains) {
+        SMALTI_UNROLL for (int chain = 0; chain < chains; ++chain) add(partial[chain], p + chain, 0);
+      }
+      sums[0] = (partial[0] + partial[1]) + (partial[2] + partial[3]);
     }
-    if (p < end) add(0, p);
+    for (; p < end; ++p) {
+      SMALTI_UNROLL for (int j = 0; j < Width; ++j) add(sums[j], p, j);
+    }
     SMALTI_UNROLL for (int j = 0; j < Width; ++j) {
-      T* out = y + row * r.y.row_stride + j * r.y.col_stride;
-      *out = update(!skip, r.alpha, chains == 2 ? sums[0][j] + sums[chains - 1][j] : sums[0][j], r.beta, out);
+      T& out = y[row * r.y.row_stride + j * r.y.col_stride];
+      out = overwrites ? r.alpha * sums[j] : multiply_add(r.alpha, sums[j], r.beta * out);
     }
-  }
+  });
+}
+
+template <int Width, class T, class Column>
+void multiply_some_columns(const Rows<T, Column>& r, Index col) {
+  (r.x.row_stride == 1 ? multiply_columns<Width, true, T, Column>
+                       : multiply_columns<Width, false, T, Column>)(r, col);
 }
 
 template <class T, class Column>
 void multiply_chunk(const Rows<T, Column>& r) {
   const Index cols = r.y.cols;
-  if (cols > 1 && r.x.col_stride == 1 && r.y.col_stride == 1 && !equals(r.alpha, 0)) {
+  if (equals(r.alpha, 0)) {
+    const Piece<T> y = piece_of<T>(r.y, 0);
+    for (Index row = r.first; row < r.last; ++row) {
+      for (Index col = 0; col < cols; ++col) y(row, col) = update(false, r.alpha, T{}, r.beta, &y(row, col));
+    }
+    return;
+  }
+  if (cols > 1 && r.x.col_stride == 1 && r.y.col_stride == 1) {
     return cover_strip<T, 4>(cols * parts<T>, [&]<class D, bool Masked, int Vectors>(const StripRun& run) {
-      multiply_strips<T, Column, D, Masked, Vectors>(r, run);
+      if (run.count == 1) return multiply_strips<T, Column, D, Masked, Vectors, true>(r, run);
+      multiply_strips<T, Column, D, Masked, Vectors, false>(r, run);
     });
   }
   Index col = 0;
-  for (; col + 4 <= cols; col += 4) multiply_columns<4>(r, col);
-  for (; col + 2 <= cols; col += 2) multiply_columns<2>(r, col);
-  if (col < cols) multiply_columns<1>(r, col);
+  for (; col + 4 <= cols; col += 4) multiply_some_columns<4>(r, col);
+  for (; col + 2 <= cols; col += 2) multiply_some_columns<2>(r, col);
+  if (col < cols) multiply_some_columns<1>(r, col);
 }
 
 void multiply_rows(const SpmmProblem& p, Index first, Index last) {
@@ -176,7 +214,7 @@ void spmm(Threads& threads, const SpmmProblem& problem) {
       return row < a.rows && integer_at(a.offsets, row) - a.base + row_cost * row < target;
     });
   };
-  const double cycles = static_cast<double>(cost) * (1.5 + static_cast<double>(problem.y.cols) / 6);
+  const double cycles = static_cast<double>(cost) * (0.6 + static_cast<double>(problem.y.cols) / 12);
   Threads::run(threads.worth(cycles), [&](Share share) {
     const Index first = share.rank == 0 ? 0 : row_at(share.begin(cost));
     const Index last = share.rank + 1 == share.size ? a.rows : row_at(share.end(cost));

@@ -90,11 +90,14 @@ SpmmTiling select_spmm(const SpmmProblem& p, const DeviceLimits& limits) {
   choose_rows(t, p, mean_length, resident_warps);
 
   // More helpers finish long rows sooner, but each takes a warp's place even where there are none.
+  // A plan knows whether there are.
   const Index sum_bytes = round_up(p.y.cols, tile_columns(t, p.type)) * larger<Index>(size_of(p.type), 4);
-  const bool keen = p.y.cols == 1 || p.longest_row < p.a.entries;  // a plan knows whether they are needed
+  const bool unsplit = t.lane_bits == warp_bits;  // a helper then takes its entries one after another
+  const bool keen = p.y.cols == 1 || unsplit || p.longest_row < p.a.entries;
   const Index most_helpers =
       larger<Index>(1, smaller(resident_warps / (keen ? 2 : 4), most_workspace_bytes / sum_bytes));
-  const Index least_segment = std::clamp<Index>((t.lane_bits < 4 ? 7 : 4) * mean_length / 2, 64, 1024);
+  const Index least_segment =
+      std::clamp<Index>((unsplit ? 5 : 14) * mean_length / 4, unsplit ? 32 : 64, 1024);
   const Index segment = std::clamp(divide_up(p.a.entries, most_helpers), least_segment, longest_segment);
   const bool whole_warp = t.lane_bits + t.split_bits == warp_bits;
   t.segment = static_cast<unsigned>(segment);
