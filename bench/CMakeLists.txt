@@ -1,4 +1,3 @@
-find_package(nlohmann_json 3.9 CONFIG REQUIRED GLOBAL)
 find_package(BLAS REQUIRED)
 
 add_executable(smalti-bench
@@ -14,6 +13,7 @@ add_executable(smalti-bench
   products.cpp
   report.cpp
   spmm.cpp
+  stack.cpp
   timing.cpp
   triangular.cpp)
 smalti_kernel_sources(smalti-bench team.cpp)
@@ -21,7 +21,7 @@ smalti_configure(smalti-bench)
 target_include_directories(smalti-bench PRIVATE . "${PROJECT_SOURCE_DIR}/tests")
 set_source_files_properties(peers/plain.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 # The BLAS comes before MKL, which has the same names.
-target_link_libraries(smalti-bench PRIVATE smalti_program nlohmann_json::nlohmann_json hwy::hwy OpenMP::OpenMP_CXX BLAS::BLAS)
+target_link_libraries(smalti-bench PRIVATE smalti_program hwy::hwy OpenMP::OpenMP_CXX BLAS::BLAS)
 install(TARGETS smalti-bench)
 
 # add_peer(NAME SOURCES... LINK libraries...)

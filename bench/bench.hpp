@@ -16,9 +16,7 @@ namespace smalti::bench {
 using detail::message;
 using namespace testing;
 
-struct Shape {
-  Index m, n, k;
-};
+using Shape = BlockShape;
 
 struct Settings {
   bool quick = false;
@@ -97,6 +95,7 @@ constexpr double flops_per_term = is_complex<T> ? 8 : 2;
 
 void batched_suite(Bench& bench);
 void dense_suite(Bench& bench);
+void stack_suite(Bench& bench);
 void spmm_suite(Bench& bench);
 void triangular_suite(Bench& bench);
 void team_suite(Bench& bench);

@@ -1,11 +1,10 @@
 // The smalti-bench program's command line.
 #include <algorithm>
-#include <charconv>
 #include <filesystem>
 
 #include "bench.hpp"
-#include "program.hpp"
 #include "report.hpp"
+#include "shapes.hpp"
 
 namespace smalti::bench {
 namespace {
@@ -24,6 +23,7 @@ const std::vector<Suite>& suites() {
   using enum ScalarType;
   static const std::vector<Suite> all{{"batched", batched_suite, true, false, {f16, f32, f64, c32, c64}},
                                       {"dense", dense_suite, true, false, {f16, f32, f64, c32, c64}},
+                                      {"stack", stack_suite, true, false, {f32, f64, c32, c64}},
                                       {"spmm", spmm_suite, false, true, {f16, f32, f64, c32, c64}},
                                       {"triangular", triangular_suite, false, true, {f32, f64, c32, c64}},
                                       {"team", team_suite, false, false, {f64}}};
@@ -34,18 +34,6 @@ std::string suite_names() {
   std::string names;
   for (const Suite& suite : suites()) names += (names.empty() ? "" : ", ") + suite.name;
   return names;
-}
-
-Shape parse_shape(const std::string& text) {
-  std::array<int, 3> sides{};
-  const char* at = text.c_str();
-  for (int& side : sides) {
-    at = std::from_chars(at, text.c_str() + text.size(), side).ptr;
-    if (side < 1 || *at++ != (&side == &sides.back() ? '\0' : 'x')) {
-      throw UsageError(message("--shape is \"", text, "\"; it must be MxNxK, with sides from 1 to 2^31 - 1"));
-    }
-  }
-  return {sides[0], sides[1], sides[2]};
 }
 
 /// Takes a suite's name off the front of the files. With none, all suites run that can use the settings.
@@ -71,8 +59,9 @@ std::vector<Suite> choose_suites(Settings& settings) {
   if (chosen.empty() || (shapes && std::ranges::none_of(chosen, &Suite::takes_shapes)) ||
       (files && std::ranges::none_of(chosen, &Suite::takes_files))) {
     throw UsageError(
-        "--shape goes with the dense suites, and files with the sparse ones; triangular has no f16, and team "
-        "only f64");
+        "--shape goes with the dense suites and stack, and files with the sparse ones; stack and triangular "
+        "have no "
+        "f16, and team only f64");
   }
   return chosen;
 }
@@ -101,8 +90,8 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only a 
   cli::add_device_option(app, device);
 
   return cli::run(app, argc, argv, [&] {
-    settings.type = static_cast<ScalarType>(std::ranges::find(type_names, type) - type_names.begin());
-    for (const std::string& shape : shapes) settings.shapes.push_back(parse_shape(shape));
+    settings.type = cli::type_named(type);
+    for (const std::string& shape : shapes) settings.shapes.push_back(cli::parse_shape(shape));
     const std::vector<Suite> chosen = choose_suites(settings);
     Bench bench(cli::open_queue(device), settings);
     for (const Suite& suite : chosen) suite.run(bench);

@@ -1,14 +1,12 @@
 // Results as text.
 #pragma once
 
-#include <array>
-
 #include "bench.hpp"
+#include "support/type_names.hpp"
 
 namespace smalti::bench {
 
-/// By ScalarType.
-inline constexpr std::array<const char*, 5> type_names{"f16", "f32", "f64", "c32", "c64"};
+using detail::type_names;
 
 /// A few words, for the progress lines.
 std::string summary(const Row& row);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include <smalti/queue.hpp>
 
@@ -27,9 +28,19 @@ struct SolveOptions {
   double shift = 0;
 };
 
+struct TuneOptions {
+  std::vector<std::string> shapes;
+  std::string shapes_from, output;
+  std::string type = "f64";
+  double seconds = 8;
+  bool transpose_b = false;
+  bool again = false;
+};
+
 void info(const Queue& q);
 void multiply(const Queue& q, const MultiplyOptions& options);
 void solve(const Queue& q, const SolveOptions& options);
 void triangular(const Queue& q, const TriangularOptions& options);
+void tune(const Queue& q, const TuneOptions& options);
 
 }  // namespace smalti::cli

@@ -1,6 +1,8 @@
 #include <iomanip>
 #include <iostream>
 
+#include <smalti/tuning.hpp>
+
 #include "commands.hpp"
 
 namespace smalti::cli {
@@ -25,7 +27,11 @@ void info(const Queue& q) {
   if (!library.cuda_status.empty()) line("cuda") << "not available: " << library.cuda_status << "\n";
   line("kernel compiler") << library.kernel_compiler << "\n";
   line("kernel cache") << (library.kernel_cache.empty() ? "none" : library.kernel_cache) << "\n";
-  line("tuning table") << "none (built-in choices)\n";
+  const std::string table = tuning_table_path(q.device());
+  const Index shapes = Tuner(q, table).entries();
+  line("tuning table") << (shapes == 0 ? "none (built-in choices)"
+                                       : table + ", " + std::to_string(shapes) + " shapes")
+                       << "\n";
 }
 
 }  // namespace smalti::cli

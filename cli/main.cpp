@@ -12,7 +12,8 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only a 
   std::string device;
   add_device_option(app, device);
 
-  CLI::App* info_command = app.add_subcommand("info", "Show the devices, back ends and kernel cache");
+  CLI::App* info_command =
+      app.add_subcommand("info", "Show the devices, back ends, kernel cache and tuning table");
 
   MultiplyOptions product;
   CLI::App* multiply_command =
@@ -45,6 +46,20 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only a 
   solve_command->add_option("--shift", krylov.shift,
                             "Moves the factored diagonal from zero by this much of each row's largest entry");
 
+  TuneOptions search;
+  CLI::App* tune_command =
+      app.add_subcommand("tune", "Search the launch parameters of stacks, and add them to a table");
+  tune_command->add_option("--shape", search.shapes, "MxNxK; may be repeated");
+  tune_command->add_option("--shapes-from", search.shapes_from, "A DBCSR parameter file");
+  tune_command->add_option("--type", search.type, "The scalar type (default: f64)")
+      ->check(CLI::IsMember({"f32", "f64", "c32", "c64"}));
+  tune_command->add_option("-o,--output", search.output,
+                           "The table (default: the one that the library reads)");
+  tune_command->add_option("--seconds", search.seconds, "For each shape (default: 8)");
+  tune_command->add_flag("--transpose-b", search.transpose_b,
+                         "Time with B transposed, as DBCSR and DBM have it");
+  tune_command->add_flag("--again", search.again, "Also tune shapes that the table has");
+
   for (CLI::App* command : app.get_subcommands({})) add_device_option(*command, device);
   return run(app, argc, argv, [&] {
     if (*triangular_command && !sweep.lower && !sweep.upper)
@@ -59,6 +74,7 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only a 
     if (*multiply_command) multiply(q, product);
     if (*triangular_command) triangular(q, sweep);
     if (*solve_command) solve(q, krylov);
+    if (*tune_command) tune(q, search);
     return 0;
   });
 }

@@ -13,6 +13,7 @@ add_library(smalti_objects OBJECT
   cpu/spmm.cpp
   cpu/spmm_half.cpp
   cpu/spmm_transposed.cpp
+  cpu/stack.cpp
   cpu/substitute.cpp
   cpu/system_blas.cpp
   cpu/triangular.cpp
@@ -28,19 +29,25 @@ add_library(smalti_objects OBJECT
   ops/mirror.cpp
   ops/mixed_batch.cpp
   ops/overlap.cpp
+  ops/pool.cpp
   ops/queue.cpp
   ops/recording.cpp
   ops/spmm.cpp
+  ops/stack.cpp
   ops/triangular.cpp
+  ops/tuner.cpp
+  ops/tuning_table.cpp
   sparse/triangular.cpp
   support/replacement_file.cpp)
 smalti_kernel_sources(smalti_objects
   krylov/krylov.cpp
   portable/copy.cpp
   portable/gemm.cpp
+  portable/pool.cpp
   portable/reductions.cpp
   portable/sparse_levels.cpp
   portable/spmm.cpp
+  portable/stack.cpp
   sparse/arrange.cpp
   sparse/condensation.cpp
   sparse/condensation_values.cpp
@@ -60,7 +67,7 @@ target_compile_options(smalti_objects PRIVATE
   "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=fast>" "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false;--extended-lambda>")
 # Vectorising along a sparse row costs gathers, and would round differently for contiguous vectors.
 set_source_files_properties(cpu/spmm.cpp cpu/substitute.cpp PROPERTIES COMPILE_OPTIONS "-fno-tree-vectorize;-ftree-slp-vectorize")
-target_link_libraries(smalti_objects PUBLIC OpenMP::OpenMP_CXX hwy::hwy hwy::hwy_contrib ZLIB::ZLIB ${CMAKE_DL_LIBS})
+target_link_libraries(smalti_objects PUBLIC OpenMP::OpenMP_CXX hwy::hwy hwy::hwy_contrib nlohmann_json::nlohmann_json ZLIB::ZLIB ${CMAKE_DL_LIBS})
 
 if(SMALTI_HAS_CUDA)
   # The headers that NVRTC compiles at run time travel inside the library.
@@ -70,11 +77,16 @@ if(SMALTI_HAS_CUDA)
     include/smalti/half.hpp
     src/backend/arithmetic.hpp
     src/backend/problems.hpp
+    src/backend/stack.hpp
     src/cuda/kernels/async_copy.cuh
     src/cuda/kernels/gemm.cuh
     src/cuda/kernels/gemm_form.hpp
+    src/cuda/kernels/segment.cuh
+    src/cuda/kernels/stack.cuh
+    src/cuda/kernels/stack_form.hpp
     src/cuda/kernels/staging.cuh
     src/cuda/kernels/tiles.cuh
+    src/cuda/kernels/warp.cuh
     src/cuda/limits.hpp)
   list(TRANSFORM embedded PREPEND "${PROJECT_SOURCE_DIR}/" OUTPUT_VARIABLE embedded_paths)
   add_custom_command(OUTPUT embedded_sources.cpp
@@ -102,6 +114,9 @@ if(SMALTI_HAS_CUDA)
     cuda/sort.cu
     cuda/spmm.cu
     cuda/spmm_selection.cpp
+    cuda/stack.cu
+    cuda/stack_form.cpp
+    cuda/stack_selection.cpp
     cuda/stream.cpp
     cuda/tiled_gemm.cu
     cuda/triangular.cu

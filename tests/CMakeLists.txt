@@ -26,7 +26,7 @@ function(run_tests name device shards)
     math(EXPR index "${shard} - 1")
     add_test(NAME ${test} COMMAND test-${program} --device=${device} --gtest_brief=1 ${ARGN})
     set_tests_properties(${test} PROPERTIES SKIP_RETURN_CODE 77 LABELS ${device} TIMEOUT 900 ENVIRONMENT
-      "GTEST_TOTAL_SHARDS=${shards};GTEST_SHARD_INDEX=${index};SMALTI_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/kernels;OMP_WAIT_POLICY=passive")
+      "GTEST_TOTAL_SHARDS=${shards};GTEST_SHARD_INDEX=${index};SMALTI_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/kernels;XDG_DATA_HOME=${CMAKE_CURRENT_BINARY_DIR}/data;OMP_WAIT_POLICY=passive")
   endforeach()
 endfunction()
 
@@ -39,8 +39,10 @@ add_test_program(conformance smalti
   conformance/ilu_test.cpp
   conformance/krylov_test.cpp
   conformance/mixed_batch_test.cpp
+  conformance/pool_test.cpp
   conformance/queue_test.cpp
   conformance/spmm_test.cpp
+  conformance/stack_test.cpp
   conformance/triangular_test.cpp)
 smalti_kernel_sources(test-conformance
   conformance/range_test.cpp
@@ -53,7 +55,7 @@ run_tests(conformance cpu 1)
 run_tests(conformance.avx2 cpu 1 --isa=avx2 --gtest_filter=-Team*:Range*:Reducer*)
 run_tests(conformance.baseline cpu 1 --isa=baseline --gtest_filter=-Team*:Range*:Reducer*)
 run_tests(conformance cuda 8)
-set(portable_tests --portable --gtest_filter=Gemm*:Dense*:Mixed*:Recording*:Spmm*:Triangular*:Ilu*)
+set(portable_tests --portable --gtest_filter=Gemm*:Dense*:Mixed*:Recording*:Spmm*:Stack*:Triangular*:Ilu*)
 run_tests(conformance.portable cpu 1 ${portable_tests})
 run_tests(conformance.portable cuda 4 ${portable_tests})
 
@@ -66,6 +68,10 @@ if(SMALTI_HAS_CUDA)
   set_property(TARGET test-unit APPEND PROPERTY BUILD_RPATH "${CUDAToolkit_LIBRARY_DIR}")
   add_test_program(interop smalti cuda/interop_test.cu cuda/kernel_cache_test.cpp)
   run_tests(interop cuda 1)
+  add_test_program(adapters "smalti;smalti_dbcsr;smalti_dbm;CUDA::cudart_static" cuda/adapters_test.cpp)
+  target_include_directories(test-adapters PRIVATE "${PROJECT_SOURCE_DIR}/adapters")
+  run_tests(adapters cuda 1)
+  set_tests_properties(adapters.cuda PROPERTIES RUN_SERIAL ON)  # it watches the whole device's memory
 endif()
 
 add_test_program(growth smalti)
@@ -75,7 +81,7 @@ run_tests(growth cuda 1)
 set_tests_properties(growth.cuda PROPERTIES RUN_SERIAL ON)  # it watches the whole device's memory
 
 if(SMALTI_PROGRAMS)
-  add_test_program(programs "smalti;nlohmann_json::nlohmann_json" cli/bench_test.cpp cli/smalti_test.cpp)
+  add_test_program(programs "smalti;nlohmann_json::nlohmann_json" cli/bench_test.cpp cli/smalti_test.cpp cli/tune_test.cpp)
   add_dependencies(test-programs smalti_cli smalti-bench)
   run_tests(programs cpu 1)
   run_tests(programs cuda 4)

@@ -70,6 +70,16 @@ void multiply(const BatchedGemm& p, const T* a, const T* b, T* c) {
 }
 
 class Blas final : public Peer {
+  void stack(const Queue& q, const StackJob& job, Contenders& out) const override {
+    use_threads(1);
+    for_blas_type(job.type, [&]<class T>(T) {
+      out.push_back(stack_loop<T>("BLAS loop", q, job, [job](Index i, const T* a, const T* b, T* c) {
+        const auto& e = job.entries[i];
+        multiply<T>({job.type, e.m, e.n, e.k, 1, 1}, a, b, c);
+      }));
+    });
+  }
+
   void gemm(const Queue& q, const BatchedGemm& p, Contenders& out) const override {
     use_threads(p.count == 1 ? q.device().units : 1);
     for_blas_type(p.type, [&]<class T>(T) {

@@ -2,6 +2,8 @@
 #include <cublasLt.h>
 #include <cublas_v2.h>
 
+#include <map>
+
 #include "data.hpp"
 #include "peers/cuda_common.hpp"
 #include "timing.hpp"
@@ -25,6 +27,15 @@ cublasComputeType_t compute_type(ScalarType type) {
 }
 cublasOperation_t operation(bool transpose) { return transpose ? CUBLAS_OP_T : CUBLAS_OP_N; }
 
+Contender by_pointers(const Handle& handle, const BatchedGemm& p) {
+  return {name(), [=, type = data_type(p.type), one = Factor(p.type, 1), beta = Factor(p.type, p.beta)] {
+            SMALTI_CHECKED(cublasGemmBatchedEx, handle.get(), operation(p.transpose_a),
+                           operation(p.transpose_b), p.m, p.n, p.k, one.get(), p.a_items, type, p.lda(),
+                           p.b_items, type, p.ldb(), beta.get(), p.c_items, type, p.m, p.count,
+                           compute_type(p.type), CUBLAS_GEMM_DEFAULT);
+          }};
+}
+
 void add_gemms(const Handle& handle, const BatchedGemm& p, Contenders& out) {
   const cudaDataType type = data_type(p.type);
   const Factor one(p.type, 1);
@@ -36,13 +47,38 @@ void add_gemms(const Handle& handle, const BatchedGemm& p, Contenders& out) {
                                   type, p.m, Index{p.m} * p.n, p.count, compute_type(p.type),
                                   CUBLAS_GEMM_DEFAULT);
                  }});
-  if (p.count == 1) return;
-  out.push_back({name(), [=] {
-                   SMALTI_CHECKED(cublasGemmBatchedEx, handle.get(), operation(p.transpose_a),
-                                  operation(p.transpose_b), p.m, p.n, p.k, one.get(), p.a_items, type,
-                                  p.lda(), p.b_items, type, p.ldb(), beta.get(), p.c_items, type, p.m,
-                                  p.count, compute_type(p.type), CUBLAS_GEMM_DEFAULT);
-                 }});
+  if (p.count > 1) out.push_back(by_pointers(handle, p));
+}
+
+/// A batch may not name a block of c twice, so there is one for each shape and each place within a run.
+Contender stack_in_batches(const Queue& q, const StackJob& job) {
+  std::map<std::array<int, 4>, std::array<std::vector<const void*>, 3>> batches;
+  for (Index i = 0; const auto& e : job.entries) {
+    const auto at = [&](const void* pool, int offset) {
+      return static_cast<const char*>(pool) + offset * detail::size_of(job.type);
+    };
+    auto& [a, b, c] = batches[{static_cast<int>(i++ % job.run_length), e.m, e.n, e.k}];
+    a.push_back(at(job.a, e.a));
+    b.push_back(at(job.b, e.b));
+    c.push_back(at(job.c, e.c));
+  }
+  std::vector<const void*> all;
+  for (const auto& [key, lists] : batches) {
+    for (const auto& list : lists) all.insert(all.end(), list.begin(), list.end());
+  }
+  const auto pointers = std::make_shared<Vector<const void*>>(q, all);
+  const Handle handle = handle_for(q);
+  Contenders calls;
+  auto* next = const_cast<void* const*>(pointers->const_device().data());
+  for (const auto& [key, lists] : batches) {
+    const Index count = std::ssize(lists[0]);
+    calls.push_back(by_pointers(handle, {job.type, key[1], key[2], key[3], static_cast<int>(count), 1,
+                                         nullptr, nullptr, nullptr, next, next + count, next + 2 * count}));
+    next += 3 * count;
+  }
+  return {name(), [calls, pointers] {
+            for (const Contender& call : calls) call.run();
+          }};
 }
 
 template <class T, class Gemv, class Ger>
@@ -128,6 +164,10 @@ Contender grouped(const Queue& q, const std::vector<BatchedGemm>& items, Grouped
 }
 
 class Cublas final : public Peer {
+  void stack(const Queue& q, const StackJob& job, Contenders& out) const override {
+    out.push_back(stack_in_batches(q, job));
+  }
+
   void gemm(const Queue& q, const BatchedGemm& p, Contenders& out) const override {
     const Handle handle = handle_for(q);
     add_gemms(handle, p, out);

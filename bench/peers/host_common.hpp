@@ -47,6 +47,21 @@ Contender mixed_loop(const std::string& name, const Queue& q, const std::vector<
           }};
 }
 
+/// The same with `multiply(i, a, b, c)` for each entry of a stack. A thread takes whole runs.
+template <class T, class Multiply>
+Contender stack_loop(const std::string& name, const Queue& q, const StackJob& job, Multiply multiply) {
+  return {name, [threads = q.device().units, job, multiply] {
+#pragma omp parallel for num_threads(threads)
+            for (Index first = 0; first < std::ssize(job.entries); first += job.run_length) {
+              for (Index i = first; i < first + job.run_length; ++i) {
+                const auto& e = job.entries[i];
+                multiply(i, static_cast<const T*>(job.a) + e.a, static_cast<const T*>(job.b) + e.b,
+                         static_cast<T*>(job.c) + e.c);
+              }
+            }
+          }};
+}
+
 inline const char* letter(bool transpose) { return transpose ? "T" : "N"; }
 
 }  // namespace smalti::bench

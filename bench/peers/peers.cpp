@@ -35,6 +35,7 @@ Contenders gemm_peers(const Queue& q, const BatchedGemm& problem) { return gathe
 Contenders mixed_peers(const Queue& q, const std::vector<BatchedGemm>& items) {
   return gather(q, items, &Peer::mixed);
 }
+Contenders stack_peers(const Queue& q, const StackJob& job) { return gather(q, job, &Peer::stack); }
 Contenders vector_peers(const Queue& q, const VectorJob& job) { return gather(q, job, &Peer::vectors); }
 Contenders spmm_peers(const Queue& q, const SparseJob& job) { return gather(q, job, &Peer::spmm); }
 Contenders solve_peers(const Queue& q, const SparseJob& job) { return gather(q, job, &Peer::solve); }

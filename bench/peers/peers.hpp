@@ -26,6 +26,16 @@ struct BatchedGemm {
   int ldb() const { return transpose_b ? n : k; }
 };
 
+/// Runs of `run_length` entries share a block of c. The entries are on the host.
+struct StackJob {
+  ScalarType type;
+  const std::vector<MixedStackEntry<int>>& entries;
+  Index run_length;
+  const void* a;
+  const void* b;
+  void* c;
+};
+
 /// y -= x, y = -y, y = x', x . y or |x|, on `side` x `side` real numbers. The result stays on the device.
 struct VectorJob {
   enum Kind { axpy, scale, transpose, dot, norm };
@@ -80,6 +90,7 @@ class Peer {
   /// Each item is a batch of one.
   virtual void mixed(const Queue& /*q*/, const std::vector<BatchedGemm>& /*items*/,
                      Contenders& /*out*/) const {}
+  virtual void stack(const Queue& /*q*/, const StackJob& /*job*/, Contenders& /*out*/) const {}
   virtual void vectors(const Queue& /*q*/, const VectorJob& /*job*/, Contenders& /*out*/) const {}
   virtual void spmm(const Queue& /*q*/, const SparseJob& /*job*/, Contenders& /*out*/) const {}
   virtual void solve(const Queue& /*q*/, const SparseJob& /*job*/, Contenders& /*out*/) const {}
@@ -101,6 +112,7 @@ const Peer& cusparse_peer();
 /// From every peer of this build that runs on the queue's device.
 Contenders gemm_peers(const Queue& q, const BatchedGemm& problem);
 Contenders mixed_peers(const Queue& q, const std::vector<BatchedGemm>& items);
+Contenders stack_peers(const Queue& q, const StackJob& job);
 Contenders vector_peers(const Queue& q, const VectorJob& job);
 Contenders spmm_peers(const Queue& q, const SparseJob& job);
 Contenders solve_peers(const Queue& q, const SparseJob& job);

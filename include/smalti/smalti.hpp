@@ -13,4 +13,6 @@
 #include <smalti/queue.hpp>
 #include <smalti/recording.hpp>
 #include <smalti/spmm.hpp>
+#include <smalti/stack.hpp>
 #include <smalti/triangular.hpp>
+#include <smalti/tuning.hpp>

@@ -11,10 +11,13 @@
 #include "backend/fault_slot.hpp"
 #include "backend/launcher.hpp"
 #include "backend/problems.hpp"
+#include "backend/stack_tuning.hpp"
 #include "backend/triangular_plan.hpp"
 #include "backend/waiting_kernels.hpp"
 
 namespace smalti::detail {
+
+class TuningTable;
 
 /// A movable point in the order of a device's queues.
 class Marker {
@@ -82,6 +85,8 @@ class Backend {
   /// Whether kernels may use this address.
   virtual bool reaches(const void* address) const = 0;
   virtual void copy(const void* from, std::size_t bytes, void* to) = 0;
+  /// The same from host memory, which is free again at the return. It cannot be recorded.
+  virtual void send(const void* from, std::size_t bytes, void* to) { copy(from, bytes, to); }
 
   virtual Launcher& launcher() = 0;
   /// A stable sort where the numbers ascend. If the result is in the spare arrays, the job's pointers swap.
@@ -97,6 +102,12 @@ class Backend {
   virtual bool spmm(const SpmmProblem& problem) = 0;
   /// Whether that product is faster on row-major copies of x and y, the copying included.
   virtual bool wants_row_major(const SpmmProblem& /*problem*/) const { return false; }
+  /// Whether a stack in that order must be sorted first.
+  virtual bool needs_groups(StackOrder /*order*/) const { return true; }
+  /// Gives false to leave a grouped stack to the portable kernel.
+  virtual bool multiply_stack(const StackProblem& /*problem*/) { return false; }
+  /// Null if its stacks have no parameters.
+  virtual StackTuning* stack_tuning() { return nullptr; }
   /// Gives null to leave the triangle to the sliced plan.
   virtual std::unique_ptr<TriangularPlan> plan_triangular(ScalarType /*type*/,
                                                           const LevelledTriangle& /*triangle*/) {
@@ -104,6 +115,8 @@ class Backend {
   }
   /// Null if the device has none.
   virtual WaitingKernels* waiting_kernels() { return nullptr; }
+
+  std::shared_ptr<const TuningTable> tuning_table;  ///< Null until the first stack.
 
  private:
   /// If `calls` throws, the queue must be left as it was.

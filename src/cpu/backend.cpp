@@ -9,6 +9,7 @@
 #include "cpu/entry.hpp"
 #include "cpu/launcher.hpp"
 #include "cpu/operations.hpp"
+#include "cpu/stack_tuning.hpp"
 #include "support/message.hpp"
 
 namespace smalti::detail::cpu {
@@ -100,6 +101,12 @@ class CpuBackend final : public Backend {
     threads_.perform(cpu::spmm, problem);
     return true;
   }
+  bool needs_groups(StackOrder /*order*/) const override { return false; }
+  bool multiply_stack(const StackProblem& problem) override {
+    threads_.perform(cpu::multiply_stack, problem);
+    return true;
+  }
+  StackTuning* stack_tuning() override { return &stack_tuning_; }
   std::unique_ptr<TriangularPlan> plan_triangular(ScalarType type,
                                                   const LevelledTriangle& triangle) override {
     return cpu::plan_triangular(threads_, type, triangle);
@@ -116,7 +123,8 @@ class CpuBackend final : public Backend {
   Threads threads_;
   ForeignTest is_foreign_;
   CpuLauncher launcher_{threads_};
-  FaultSlot faults_{allocate_aligned(sizeof(Index))};
+  CpuStackTuning stack_tuning_{threads_};
+  FaultSlot faults_{allocate_aligned(FaultSlot::bytes)};
   Memory staging_;
   std::size_t staging_bytes_ = 0;
 };

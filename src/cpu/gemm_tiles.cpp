@@ -57,18 +57,40 @@ class Tile {
         odd_columns_{b_col_bytes, 3 * b_col_bytes, 5 * b_col_bytes, 7 * b_col_bytes} {}
 
   HWY_INLINE void run(const TileSteps<S>& steps, const R* a, const S* b, R* c) {
-    multiply(steps, a, b);
+    clear();
+    multiply(steps, a, b, [] {});
+    join(steps);
     if (steps.keep == Keep::nothing) {
       finish(steps, c, [&](V sum, const R*, int) HWY_ATTR { return times(D(), steps.alpha, sum); });
     } else if (steps.keep == Keep::all) {
-      finish(steps, c, [&](V sum, const R* old, int i) HWY_ATTR {
-        return times_plus(D(), steps.alpha, sum, rows_.load(old, i));
-      });
+      add_to(steps, c);
     } else {
       finish(steps, c, [&](V sum, const R* old, int i) HWY_ATTR {
         return times_plus(D(), steps.alpha, sum, times(D(), steps.beta, rows_.load(old, i)));
       });
     }
+  }
+
+  /// The same for a sum of products, whose operands begin so many bytes into the terms'. This is tile number
+  /// `tile`.
+  HWY_INLINE void run(const TileSteps<S>& steps, const TermRun<S>& run, Index a_bytes, Index b_bytes,
+                      Index tile, R* c) {
+    clear();
+    const Index a_fetch = run.a_fetch;
+    const Index b_fetch = run.b_fetch;
+    const Term<S>* term = run.terms;
+    do {
+      const S* next_a = plus_bytes(term[run.ahead].a, tile * steps.k * a_fetch);
+      const S* next_b = plus_bytes(term[run.ahead].b, tile * steps.k * b_fetch);
+      __builtin_prefetch(next_a);
+      __builtin_prefetch(next_b);
+      multiply(steps, reals(plus_bytes(term->a, a_bytes)), plus_bytes(term->b, b_bytes), [&] {
+        __builtin_prefetch(next_a = plus_bytes(next_a, a_fetch));
+        __builtin_prefetch(next_b = plus_bytes(next_b, b_fetch));
+      });
+    } while (++term != run.terms + run.count);
+    join(steps);
+    add_to(steps, c);
   }
 
  private:
@@ -79,8 +101,12 @@ class Tile {
     return reals(plus_bytes(b, odd_columns_[j / scale / 2] * scale));
   }
 
-  HWY_INLINE void multiply(const TileSteps<S>& steps, const R* a, const S* b) {
+  HWY_INLINE void clear() {
     SMALTI_UNROLL for (auto& column : sums_) { SMALTI_UNROLL for (V& sum : column) sum = hn::Zero(D()); }
+  }
+
+  template <class EachStep>
+  HWY_INLINE void multiply(const TileSteps<S>& steps, const R* a, const S* b, const EachStep& each_step) {
     Index left = steps.k;
     do {
       SMALTI_UNROLL for (int j = 0; j < Columns / 2; ++j) odd_columns_[j] = opaque(odd_columns_[j]);
@@ -93,7 +119,11 @@ class Tile {
       }
       a = opaque(plus_bytes(a, steps.a_bytes));
       b = opaque(plus_bytes(b, steps.b_row_bytes));
+      each_step();
     } while (--left != 0);
+  }
+
+  HWY_INLINE void join(const TileSteps<S>& steps) {
     if constexpr (is_complex<S>) {
       SMALTI_UNROLL for (int j = 0; j < Columns; ++j) {
         SMALTI_UNROLL for (int i = 0; i < Vectors; ++i) {
@@ -102,6 +132,12 @@ class Tile {
         }
       }
     }
+  }
+
+  HWY_INLINE void add_to(const TileSteps<S>& steps, R* c) {
+    finish(steps, c, [&](V sum, const R* old, int i) HWY_ATTR {
+      return times_plus(D(), steps.alpha, sum, rows_.load(old, i));
+    });
   }
 
   // All loads come before all stores: vectors overlap, and a load after a masked store would stall.
@@ -140,12 +176,25 @@ void multiply_region(const TileSteps<S>& steps, const TileRegion& region, const 
   } while (turn(loops[0], left[0]) || turn(loops[1], left[1]) || turn(loops[2], left[2]));
 }
 
+template <class S, class D, bool Masked, int Vectors, int Columns>
+void sum_region(const TileSteps<S>& steps, const TileRegion& region, const TermRun<S>& terms, Index& tiles,
+                S* c) {
+  Tile<S, D, Masked, Vectors, Columns> tile(region, steps.b_col_bytes);
+  for (Index i = 0; i < region.row_tiles; ++i) {
+    const Index down = (region.first_row + i * region.height) * Index{sizeof(RealOf<S>)};
+    for (Index j = 0, col = region.first_col; j < region.col_tiles; ++j, col += Columns)
+      tile.run(steps, terms, down, col * steps.b_col_bytes, tiles++,
+               reals(plus_bytes(c, down + col * steps.c_bytes)));
+  }
+}
+
 /// Covers the rows of `region` with tiles of `Vectors`, whose widths differ by one column at most.
 template <class S, class D, bool Masked, int Vectors>
 void cover_columns(GemmTiling<S>& tiling, TileRegion region) {
   constexpr int widest = most_columns<S>(Vectors);
   static constexpr auto kernels = []<int... J>(std::integer_sequence<int, J...>) {
-    return std::array{&multiply_region<S, D, Masked, Vectors, J + 1>...};
+    return std::array{std::pair(&multiply_region<S, D, Masked, Vectors, J + 1>,
+                                &sum_region<S, D, Masked, Vectors, J + 1>)...};
   }(std::make_integer_sequence<int, widest>());
 
   const Index n = tiling.layout.n;
@@ -157,7 +206,8 @@ void cover_columns(GemmTiling<S>& tiling, TileRegion region) {
     region.col_tiles = count;
     region.width = width;
     tiling.regions[tiling.count] = region;
-    tiling.kernels[tiling.count++] = kernels[width - 1];
+    std::tie(tiling.kernels[tiling.count], tiling.sum_kernels[tiling.count]) = kernels[width - 1];
+    ++tiling.count;
   };
   if (wide_tiles > 0) add(0, wide_tiles, narrow + 1);
   add(wide_tiles * (narrow + 1), tiles - wide_tiles, narrow);

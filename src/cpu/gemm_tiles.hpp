@@ -62,27 +62,55 @@ struct TileLoop {
 /// Innermost first: across the columns, down the rows, and through the items.
 using TileLoops = std::array<TileLoop, 3>;
 
+/// The operands of one product of a sum.
+template <class S>
+struct Term {
+  const S* a;
+  const S* b;
+};
+
+/// Products that add into one block. As the tiles pass over each, they fetch the operands of the term `ahead`
+/// of it, by so many bytes for each k.
+template <class S>
+struct TermRun {
+  const Term<S>* terms;
+  Index count, ahead;
+  Index a_fetch, b_fetch;
+};
+
 /// The kernels that cover one layout.
 template <class S>
 struct GemmTiling {
   using Real = RealOf<S>;
   using Kernel = void (*)(const TileSteps<S>&, const TileRegion&, const TileLoops&, const Real*, const S*,
                           Real*);
+  /// The run's tiles so far say where the fetches go on.
+  using SumKernel = void (*)(const TileSteps<S>&, const TileRegion&, const TermRun<S>&, Index& tiles, S* c);
 
   GemmLayout layout;
   int count = 0;
   std::array<TileRegion, 6> regions;
   std::array<Kernel, 6> kernels;
+  std::array<SumKernel, 6> sum_kernels;
+
+  TileSteps<S> steps_for(S alpha, S beta) const {
+    constexpr Index size = sizeof(S);
+    const GemmLayout& l = layout;
+    const Keep keep = equals(beta, 0) ? Keep::nothing : equals(beta, 1) ? Keep::all : Keep::scaled;
+    return {l.k,  l.lda * size, l.b_row_stride * size, l.b_col_stride * size, l.ldc * size, alpha,
+            beta, keep,         l.conjugate_a,         l.conjugate_b};
+  }
+
+  /// c += alpha times the sum of the terms' products.
+  void run(const TileSteps<S>& steps, const TermRun<S>& terms, S* c) const {
+    Index tiles = 0;
+    for (int r = 0; r < count; ++r) sum_kernels[r](steps, regions[r], terms, tiles, c);
+  }
 
   void run(const GemmItems<S>& items) const {
     constexpr Index size = sizeof(S);
     const GemmLayout& l = layout;
-    const Keep keep = equals(items.beta, 0)   ? Keep::nothing
-                      : equals(items.beta, 1) ? Keep::all
-                                              : Keep::scaled;
-    const TileSteps<S> steps{
-        l.k,        l.lda * size, l.b_row_stride * size, l.b_col_stride * size, l.ldc * size, items.alpha,
-        items.beta, keep,         l.conjugate_a,         l.conjugate_b};
+    const TileSteps<S> steps = steps_for(items.alpha, items.beta);
     const bool strided = items.a.table == nullptr && items.b.table == nullptr && items.c.table == nullptr;
     for (int r = 0; r < count; ++r) {
       const TileRegion& region = regions[r];

@@ -9,6 +9,7 @@ void gemm(Threads& threads, const GemmProblem& problem);
 /// Each of these runs the products that it suits, and gives false for any other.
 bool gemv(Threads& threads, const GemmProblem& problem);
 bool system_gemm(const Threads& threads, const GemmProblem& problem);
+void multiply_stack(Threads& threads, const StackProblem& problem);
 void spmm(Threads& threads, const SpmmProblem& problem);
 void spmm_in_half(Threads& threads, const SpmmProblem& problem);
 void spmm_transposed(Threads& threads, const SpmmProblem& problem);

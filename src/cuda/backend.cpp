@@ -4,6 +4,8 @@
 #include "cuda/jit/disk_cache.hpp"
 #include "cuda/launcher.hpp"
 #include "cuda/operations.hpp"
+#include "cuda/sender.hpp"
+#include "cuda/stack_tuning.hpp"
 #include "cuda/vendor_gemm.hpp"
 #include "support/message.hpp"
 
@@ -42,39 +44,31 @@ CUcontext primary_context(int ordinal) {
 
 class EventMarker final : public Marker {
  public:
-  explicit EventMarker(const Stream& stream) : context_(stream.context()), faults_(stream.faults()) {
-    const ContextScope scope(context_);
-    check(cudaEventCreateWithFlags(&event_, cudaEventDisableTiming), "create an event");
-  }
-  EventMarker(const EventMarker&) = delete;
-  EventMarker& operator=(const EventMarker&) = delete;
-  ~EventMarker() override {
-    const ContextScope scope(context_);
-    cudaEventDestroy(event_);
-  }
-  cudaEvent_t event() const { return event_; }
+  explicit EventMarker(const Stream& stream)
+      : context_(stream.context()), faults_(stream.faults()), event_(create_event(context_)) {}
+  cudaEvent_t event() const { return event_.get(); }
 
   void place(Backend& queue) override {
     const ContextScope scope(context_);
-    check(cudaEventRecord(event_, stream_of(queue).handle()), "record an event");
+    check(cudaEventRecord(event(), stream_of(queue).handle()), "record an event");
     faults_ = stream_of(queue).faults();
   }
   bool done() const override {
     const SetupScope scope(context_);
-    const cudaError_t status = cudaEventQuery(event_);
+    const cudaError_t status = cudaEventQuery(event());
     if (status != cudaErrorNotReady) check(status, "run queued work");
     return status == cudaSuccess;
   }
   void wait() const override {
     const SetupScope scope(context_);
-    check(cudaEventSynchronize(event_), "run queued work");
+    check(cudaEventSynchronize(event()), "run queued work");
     faults_.raise();
   }
 
  private:
   CUcontext context_;
   FaultSlot faults_;
-  cudaEvent_t event_ = nullptr;
+  std::shared_ptr<CUevent_st> event_;
 };
 
 class GraphReplay final : public Replay {
@@ -141,6 +135,10 @@ class CudaBackend final : public Backend, WaitingKernels {
     const ContextScope scope(stream_.context());
     check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_.handle()), "copy memory");
   }
+  void send(const void* from, std::size_t bytes, void* to) override {
+    const ContextScope scope(stream_.context());
+    sender_.send(stream_, from, bytes, to);
+  }
 
   Launcher& launcher() override { return launcher_; }
   void sort(SortJob& job) override { enter(cuda::sort, job); }
@@ -164,6 +162,12 @@ class CudaBackend final : public Backend, WaitingKernels {
     return true;
   }
   bool wants_row_major(const SpmmProblem& problem) const override { return repays_row_major(problem); }
+  bool needs_groups(StackOrder order) const override { return order == StackOrder::fixed; }
+  bool multiply_stack(const StackProblem& problem) override {
+    enter(cuda::multiply_stack, stack_kernels_, problem);
+    return true;
+  }
+  StackTuning* stack_tuning() override { return &stack_tuning_; }
   WaitingKernels* waiting_kernels() override { return this; }
 
  private:
@@ -194,6 +198,9 @@ class CudaBackend final : public Backend, WaitingKernels {
   DeviceInfo device_;
   int coherent_ = 0;  // the device shares the host's page tables, so it reaches any host memory
   GemmKernels gemm_kernels_;
+  StackKernels stack_kernels_;
+  CudaStackTuning stack_tuning_{stream_};
+  Sender sender_;
   VendorGemm vendor_{stream_};
   CudaLauncher launcher_{stream_, device_.memory};
 };

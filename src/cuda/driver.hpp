@@ -18,6 +18,7 @@ struct Driver {
   SMALTI_IMPORT(stream_context, cuStreamGetCtx);
   SMALTI_IMPORT(pointer_attributes, cuPointerGetAttributes);
   SMALTI_IMPORT(load_library, cuLibraryLoadData);
+  SMALTI_IMPORT(unload_library, cuLibraryUnload);
   SMALTI_IMPORT(find_kernel, cuLibraryGetKernel);
   SMALTI_IMPORT(get_kernel_attribute, cuKernelGetAttribute);
   SMALTI_IMPORT(set_kernel_attribute, cuKernelSetAttribute);

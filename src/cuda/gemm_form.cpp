@@ -1,10 +1,10 @@
 // From a problem to its form, and from a form and a tiling to shared memory and source.
-#include <bit>
+#include <algorithm>
 #include <cstdint>
 
 #include "cuda/gemm_route.hpp"
 #include "cuda/gemm_selection.hpp"
-#include "support/message.hpp"
+#include "cuda/jit/source.hpp"
 
 namespace smalti::detail::cuda {
 namespace {
@@ -66,15 +66,6 @@ std::optional<Staging> stage(const Side& side, const GemmForm& form, int depth) 
                  pitch,   round_up(elements * size, chunk_bytes) + (aligned ? 0 : chunk_bytes)};
 }
 
-template <class Number, class Struct>
-std::string numbers(const Struct& value) {
-  std::string text;
-  for (const Number number : std::bit_cast<std::array<Number, sizeof(Struct) / sizeof(Number)>>(value)) {
-    text += message(number, ",");
-  }
-  return text;
-}
-
 }  // namespace
 
 GemmForm form_of(const GemmProblem& p, const DeviceLimits& limits) {
@@ -94,6 +85,15 @@ GemmForm form_of(const GemmProblem& p, const DeviceLimits& limits) {
           is_known(p.beta, 0),
           uses_tensor_cores(p, limits),
           warp_tiles < 4 * Index{limits.multiprocessors}};
+}
+
+int resident_blocks(const GemmTiling& t, int registers, const DeviceLimits& limits) {
+  constexpr int most_blocks = 16;               // the least that any supported device allows
+  constexpr int reserved_shared_bytes = 1024;   // for each block
+  constexpr int registers_per_quarter = 16384;  // each quarter of a multiprocessor has its own
+  const int warps = 4 * (registers_per_quarter / (registers * warp_size));
+  return std::min({most_blocks, limits.threads_per_multiprocessor / t.threads(), warps * warp_size / t.threads(),
+                   limits.shared_bytes_per_multiprocessor / (t.shared_bytes + reserved_shared_bytes)});
 }
 
 std::optional<GemmTiling> lay_out(GemmTiling t, const GemmForm& form, const DeviceLimits& limits) {
@@ -127,28 +127,10 @@ std::optional<GemmTiling> lay_out(GemmTiling t, const GemmForm& form, const Devi
 }
 
 std::string gemm_source(const GemmForm& form, const GemmTiling& t) {
-  constexpr std::array type_names{"smalti::half", "float", "double", "Complex<float>", "Complex<double>"};
-  return message(
-      "#include \"cuda/kernels/gemm.cuh\"\n"
-      "using namespace smalti::detail;\n"
-      "using namespace smalti::detail::cuda;\n"
-      "using T = ",
-      type_names.at(form.type),
-      ";\n"
-      "extern \"C\" __global__ __launch_bounds__(",
-      t.threads(), ", ", t.resident, ") void ", gemm_kernel_name,
-      "(const GemmData data) {\n"
-      "  constexpr GemmForm form{",
-      numbers<Index>(form),
-      "};\n"
-      "  constexpr GemmTiling tiling{",
-      numbers<int>(t),
-      "};\n"
-      "  using Tile = ",
-      t.tensor != 0 ? "TensorTile" : "ThreadTile",
-      "<T, tiling.atoms_m, tiling.atoms_n>;\n"
-      "  run_gemm<T, Tile, tiling.unroll, tiling.stages>(form, tiling, data);\n"
-      "}\n");
+  return kernel_source(
+      "gemm.cuh", gemm_kernel_name, "GemmData", form, t,
+      message("run_gemm<T, ", t.tensor != 0 ? "TensorTile" : "ThreadTile",
+              "<T, tiling.atoms_m, tiling.atoms_n>, tiling.unroll, tiling.stages>(form, tiling, data);"));
 }
 
 }  // namespace smalti::detail::cuda

@@ -5,10 +5,6 @@
 namespace smalti::detail::cuda {
 namespace {
 
-constexpr int registers_per_multiprocessor = 65536;
-constexpr int most_resident_blocks = 16;     // the least that any supported device allows
-constexpr int reserved_shared_bytes = 1024;  // for each block
-
 ScalarType type_of(const GemmForm& form) { return static_cast<ScalarType>(form.type); }
 
 /// Workers of the given atoms in blocks of `general_threads`, reading straight from global memory.
@@ -62,12 +58,9 @@ int registers_for(const GemmForm& form, const GemmTiling& t) {
   const int for_copies = pipelined ? larger(20, copies * 5) : 0;
   const int addresses =
       (form.beta_is_zero != 0 ? 28 : 36) + for_copies + (t.tensor != 0 && t.stages == 0 ? 20 : 0);
-  const int least = t.tensor != 0 && words > 1 ? 64 : 32;  // ptxas refuses FP64 MMAs in fewer than 64
+  const int least = t.tensor != 0 && words > 1 ? least_tensor_registers : 32;
   return round_up(larger(sums + operands * copies_of_operands + addresses, least), 8);
 }
-
-/// The warps that fit a multiprocessor, each quarter of which has its own registers.
-int warps_with(int registers) { return registers_per_multiprocessor / 4 / (registers * warp_size) * 4; }
 
 /// Completes a tiling, and keeps it if it can launch.
 void consider(GemmTiling t, const GemmForm& form, const DeviceLimits& limits,
@@ -79,9 +72,7 @@ void consider(GemmTiling t, const GemmForm& form, const DeviceLimits& limits,
   const std::optional<GemmTiling> laid = lay_out(t, form, limits);
   if (!laid || registers > 200) return;
   t = *laid;
-  t.resident = std::min({most_resident_blocks, limits.threads_per_multiprocessor / t.threads(),
-                         warps_with(registers) * warp_size / t.threads(),
-                         limits.shared_bytes_per_multiprocessor / (t.shared_bytes + reserved_shared_bytes)});
+  t.resident = resident_blocks(t, registers, limits);
   if (t.resident > 0) found.push_back(t);
 }
 

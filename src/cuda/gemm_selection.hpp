@@ -34,6 +34,11 @@ std::vector<GemmTiling> candidate_tilings(const GemmForm& form, const DeviceLimi
 /// A model of the cycles that one item takes on a multiprocessor that is kept full.
 double estimated_cycles(const GemmForm& form, const GemmTiling& tiling);
 
+/// ptxas refuses double-precision steps of the tensor cores in fewer.
+inline constexpr int least_tensor_registers = 64;
+/// The blocks that fit a multiprocessor if each thread has `registers`.
+int resident_blocks(const GemmTiling& tiling, int registers, const DeviceLimits& limits);
+
 /// Adds the layout of shared memory to a tiling's choices. Gives nothing if they cannot launch.
 std::optional<GemmTiling> lay_out(GemmTiling tiling, const GemmForm& form, const DeviceLimits& limits);
 

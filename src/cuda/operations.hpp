@@ -6,18 +6,23 @@
 #include "cuda/jit/specialiser.hpp"
 #include "cuda/solve_selection.hpp"
 #include "cuda/spmm_selection.hpp"
+#include "cuda/stack_selection.hpp"
 #include "cuda/stream.hpp"
 
 namespace smalti::detail::cuda {
 
-/// A queue's memory of the GEMM shapes that it has met.
+/// A queue's memory of the shapes that it has met.
 using GemmKernels = Specialiser<GemmForm, GemmTiling>;
+using StackKernels = Specialiser<StackForm, StackTiling>;
 
 void gemm(Stream& stream, GemmKernels& kernels, const GemmProblem& problem);
 void launch_gemm(const Stream& stream, const GemmProblem& problem, const GemmForm& form,
                  const GemmKernels::Choice& choice);
 void tiled_gemm(const Stream& stream, const GemmProblem& problem);
 void gemv(const Stream& stream, const GemmProblem& problem, const GemvTiling& tiling);
+void multiply_stack(Stream& stream, StackKernels& kernels, const StackProblem& problem);
+/// A null kernel stands for the general one.
+void launch_stack(Stream& stream, const StackProblem& problem, const StackTiling& tiling, CUkernel kernel);
 void spmm(Stream& stream, const SpmmProblem& problem, const SpmmTiling& tiling);
 void sort(Stream& stream, SortJob& job);
 void find_levels(Stream& stream, const SparsePattern& pattern, unsigned* level);

@@ -61,13 +61,23 @@ std::shared_ptr<CUmemPoolHandle_st> create_pool(CUcontext context, int ordinal) 
 
 }  // namespace
 
+std::shared_ptr<CUevent_st> create_event(CUcontext context) {
+  const ContextScope scope(context);
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "create an event");
+  return {event, [context](cudaEvent_t old) {
+            const ContextScope inner(context);
+            cudaEventDestroy(old);
+          }};
+}
+
 Stream::Stream(CUcontext context, cudaStream_t borrowed)
     : context_(context),
       ordinal_(ordinal_of(context)),
       limits_(limits_of(ordinal_)),
       setup_(create_stream()),
       handle_(borrowed),
-      faults_(allocate_host(sizeof(Index))) {}
+      faults_(allocate_host(FaultSlot::bytes)) {}
 
 Stream::Stream(CUcontext context) : Stream(context, nullptr) {
   owned_ = create_stream();
@@ -188,19 +198,22 @@ void Stream::launch_chained(const void* kernel, const LaunchShape& shape, void**
     const SetupScope scope(context_);
     cudaFuncAttributes needs{};
     cudaFunction_t function = nullptr;
-    int version = 0;
     check(cudaFuncGetAttributes(&needs, kernel), "read a kernel's needs");
     check(cudaGetFuncBySymbol(&function, kernel), "load a kernel");
-    check(cudaDriverGetVersion(&version), "read the driver's version");
     check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                limits_.shared_bytes_per_block - static_cast<int>(needs.sharedSizeBytes)),
           "give a kernel its shared memory");
-    // Code for an older architecture does not await anything, and an older driver cannot capture an early
-    // start.
-    known =
-        chained_kernels_.emplace(kernel, ChainedKernel{function, needs.ptxVersion >= 90 && version >= 12030})
-            .first;
+    known = chained_kernels_.emplace(kernel, ChainedKernel{function, needs.ptxVersion >= 90}).first;
   }
+  launch_chained(known->second, shape, arguments);
+}
+
+void Stream::launch_chained(const ChainedKernel& kernel, const LaunchShape& shape, void** arguments) const {
+  static const bool captures_early_starts = [] {
+    int version = 0;
+    check(cudaDriverGetVersion(&version), "read the driver's version");
+    return version >= 12030;
+  }();
   CUlaunchAttribute early{};
   early.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
   early.value.programmaticStreamSerializationAllowed = 1;
@@ -213,8 +226,8 @@ void Stream::launch_chained(const void* kernel, const LaunchShape& shape, void**
                               static_cast<unsigned>(shape.shared_bytes),
                               handle_,
                               &early,
-                              known->second.starts_early ? 1U : 0U};
-  check(driver().launch_with(&config, known->second.function, arguments, nullptr), "launch a kernel");
+                              kernel.awaits && captures_early_starts ? 1U : 0U};
+  check(driver().launch_with(&config, kernel.function, arguments, nullptr), "launch a kernel");
 }
 
 void Stream::fill(void* data, int byte, std::size_t bytes) const {

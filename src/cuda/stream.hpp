@@ -26,6 +26,8 @@ void for_each_grid(Index count, const Launch& launch) {
     launch(first, static_cast<unsigned>(smaller(count - first, most)));
 }
 
+std::shared_ptr<CUevent_st> create_event(CUcontext context);
+
 /// Members other than the constructor, the destructor and the allocators need `context()` to be current.
 class Stream {
  public:
@@ -81,6 +83,11 @@ class Stream {
     std::array<void*, sizeof...(Parameters)> addresses{&arguments...};
     launch_chained(reinterpret_cast<const void*>(kernel), shape, addresses.data());
   }
+  template <class Data>
+  void launch_chained(CUkernel kernel, const LaunchShape& shape, Data data) const {
+    void* address = &data;
+    launch_chained({reinterpret_cast<CUfunction>(kernel), limits_.architecture >= 90}, shape, &address);
+  }
   /// Launches a kernel that was compiled at run time.
   template <class... Parameters>
   void launch(CUkernel kernel, const LaunchShape& shape, Parameters... arguments) const {
@@ -99,7 +106,7 @@ class Stream {
   };
   struct ChainedKernel {
     CUfunction function;
-    bool starts_early;
+    bool awaits;  // code for an older architecture does not
   };
   struct Destroy {
     CUcontext context;
@@ -110,6 +117,7 @@ class Stream {
   Owned create_stream() const;
   void check_allocation(cudaError_t status, std::size_t bytes) const;
   void launch_chained(const void* kernel, const LaunchShape& shape, void** arguments);
+  void launch_chained(const ChainedKernel& kernel, const LaunchShape& shape, void** arguments) const;
   void* reserve(Buffer& buffer, std::size_t bytes);
 
   CUcontext context_;

@@ -7,6 +7,12 @@
 
 namespace smalti::detail {
 
+inline void check_device(const Checks& check, const Queue& q, const char* name, const DeviceInfo& device) {
+  if (!same_device(q.device(), device))
+    check.fail("the queue is on ", device_label(q.device()), ", but the ", name, " is on ",
+               device_label(device));
+}
+
 /// A plan that holds a copy of a matrix's values.
 class SparsePlan : public std::enable_shared_from_this<SparsePlan> {
  public:
@@ -24,9 +30,7 @@ class SparsePlan : public std::enable_shared_from_this<SparsePlan> {
   /// Begins a call: checks the queue's device, and has any recording keep the plan.
   Checks enter(const Queue& q, const char* operation) const {
     const Checks check(*q.backend(), operation, type_);
-    if (!same_device(q.device(), device_))
-      check.fail("the queue is on ", device_label(q.device()), ", but the ", name_, " is on ",
-                 device_label(device_));
+    check_device(check, q, name_, device_);
     q.backend()->keep_for_replay(*this);
     return check;
   }

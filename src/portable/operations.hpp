@@ -5,6 +5,7 @@
 
 #include <smalti/queue.hpp>
 
+#include "backend/stack.hpp"
 #include "sparse/level_schedule.hpp"
 
 namespace smalti::detail::portable {
@@ -14,6 +15,14 @@ void copy(const Queue& q, const CopyProblem& problem);
 /// x and y are single matrices of one shape, which may be empty.
 void dot(const Queue& q, ScalarType type, const Dense& x, const Dense& y, const ScalarResult& result);
 void norm(const Queue& q, ScalarType type, const Dense& x, const ScalarResult& result);
+
+/// The stack is grouped.
+void multiply_stack(const Queue& q, const StackProblem& problem);
+/// A packed and grouped copy of a stack on the device, in `bytes_to_sort(stack)` of `memory`.
+Stack sort_stack(const Queue& q, const Stack& stack, Index c_size, void* memory);
+Index bytes_to_sort(const Stack& stack);
+void transpose_blocks(const Queue& q, const BlockList& list, Index rows);
+void block_norms(const Queue& q, const BlockList& list, const Dense& norms);
 
 /// a is not transposed.
 void spmm(const Queue& q, const SpmmProblem& problem);

@@ -1,10 +1,9 @@
 // Dot products and norms, as reductions over a range.
-#include <cmath>
-
 #include <smalti/parallel.hpp>
 
 #include "backend/dispatch.hpp"
 #include "portable/operations.hpp"
+#include "portable/squares.hpp"
 
 namespace smalti::detail::portable {
 namespace {
@@ -33,58 +32,6 @@ struct Products {
     sum = multiply_add(conjugate_if(conjugate_x, Sum(x)), conjugate_if(conjugate_y, Sum(y)), sum);
   }
   SMALTI_FUNCTION static T finish(Sum sum) { return T(sum); }
-};
-
-/// Squares of doubles, in three sums by size, so that none overflows or vanishes (Blue's method).
-struct ScaledSquares {
-  double small, medium, large;
-
-  static constexpr double lift = 0x1p600;
-  SMALTI_FUNCTION void add(double value) {
-    const double size = fabs(value);
-    const double lowered = size > 0x1p480 ? size / lift : 0;
-    const double lifted = size < 0x1p-500 ? size * lift : 0;
-    const double plain = size > 0x1p480 || size < 0x1p-500 ? 0 : size;
-    *this = {multiply_add(lifted, lifted, small), multiply_add(plain, plain, medium),
-             multiply_add(lowered, lowered, large)};
-  }
-  SMALTI_FUNCTION ScaledSquares operator+(const ScaledSquares& o) const {
-    return {small + o.small, medium + o.medium, large + o.large};
-  }
-  SMALTI_FUNCTION double root() const {
-    if (large > 0) return sqrt(large + medium / lift / lift) * lift;
-    return medium == 0 ? sqrt(small) / lift : hypot(sqrt(medium), sqrt(small) / lift);
-  }
-};
-
-/// Narrower types have all the range that they need in a double.
-template <class T>
-struct Squares {
-  static constexpr bool wide = sizeof(RealOf<T>) == 8;
-  using Sum = std::conditional_t<wide, ScaledSquares, double>;
-
-  SMALTI_FUNCTION static void add_real(double value, Sum& sum) {
-    if constexpr (wide) {
-      sum.add(value);
-    } else {
-      sum = multiply_add(value, value, sum);
-    }
-  }
-  SMALTI_FUNCTION void add(T x, T /*same*/, Sum& sum) const {
-    if constexpr (is_complex<T>) {
-      add_real(x.real, sum);
-      add_real(x.imag, sum);
-    } else {
-      add_real(x, sum);
-    }
-  }
-  SMALTI_FUNCTION static auto finish(const Sum& sum) {
-    if constexpr (wide) {
-      return sum.root();
-    } else {
-      return std::conditional_t<is_complex<T>, float, T>(static_cast<float>(sqrt(sum)));
-    }
-  }
 };
 
 template <class T, class Terms>

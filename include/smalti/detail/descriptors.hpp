@@ -13,6 +13,11 @@ static_assert(sizeof(Index) == 8, "smalti needs a 64-bit platform");
 /// Complex types are named after their parts: c32 is a pair of floats.
 enum class ScalarType { f16, f32, f64, c32, c64 };
 
+/// A product of an m x k block and a k x n one.
+struct BlockShape {
+  Index m = 0, n = 0, k = 0;
+};
+
 namespace detail {
 
 struct MixedShapes;
@@ -76,6 +81,31 @@ struct Csr {
   // How the stored matrix, which the members above describe, is to be read.
   bool transposed = false;
   bool conjugate = false;
+};
+
+struct IntegerVector {
+  Integers integers;
+  Index count = 0;
+  Index stride = 0;
+};
+
+/// The size of a pool that was given as a bare pointer.
+inline constexpr Index unknown_size = Index{1} << 58;
+
+/// The order in which the products of one block are added: fixed, fixed and with their entries side by side,
+/// or free.
+enum class StackOrder { fixed, grouped, free };
+
+struct Stack {
+  BlockShape shape;  ///< The largest, if the entries have their own.
+  Integers entries;
+  Index count = 0;
+  Index stride = 0;
+  Index base = 0;
+  bool mixed = false;
+  bool on_host = false;
+  bool transpose_b = false;
+  StackOrder order = StackOrder::fixed;
 };
 
 }  // namespace detail

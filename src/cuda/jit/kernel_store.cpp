@@ -38,9 +38,9 @@ std::string machine_code(const std::string& source, int architecture) {
   return cubin;
 }
 
-CUkernel load(const Stream& stream, const char* name, const std::string& cubin, int shared_bytes) {
+CUkernel load(const Stream& stream, const char* name, const std::string& cubin, int shared_bytes,
+              CUlibrary& library) {
   const SetupScope scope(stream.context());
-  CUlibrary library = nullptr;
   CUkernel kernel = nullptr;
   CUdevice device = 0;
   check(driver().load_library(&library, cubin.data(), nullptr, nullptr, 0, nullptr, nullptr, 0),
@@ -60,9 +60,21 @@ CUkernel load_kernel(const Stream& stream, const char* name, const std::string& 
   if (entry == nullptr) return nullptr;
   const std::lock_guard lock(entry->loading);
   if (entry->kernel == nullptr) {
-    entry->kernel = load(stream, name, machine_code(source, stream.limits().architecture), shared_bytes);
+    CUlibrary library = nullptr;
+    entry->kernel =
+        load(stream, name, machine_code(source, stream.limits().architecture), shared_bytes, library);
   }
   return entry->kernel;
+}
+
+std::shared_ptr<CUkern_st> load_trial_kernel(const Stream& stream, const char* name,
+                                             const std::string& source, int shared_bytes) {
+  CUlibrary library = nullptr;
+  CUkernel kernel = load(stream, name, compile(source, stream.limits().architecture), shared_bytes, library);
+  return {kernel, [library, context = stream.context()](CUkernel) {
+            const SetupScope scope(context);
+            driver().unload_library(library);
+          }};
 }
 
 bool spills(const Stream& stream, CUkernel kernel) {

@@ -12,6 +12,10 @@ namespace smalti::detail::cuda {
 /// Throws DeviceError if NVRTC is missing, or too old for the device.
 CUkernel load_kernel(const Stream& stream, const char* name, const std::string& source, int shared_bytes);
 
+/// The same, compiled afresh and kept nowhere. Its work must have finished before it is dropped.
+std::shared_ptr<CUkern_st> load_trial_kernel(const Stream& stream, const char* name,
+                                             const std::string& source, int shared_bytes);
+
 /// Whether a kernel keeps enough in local memory to be slowed by it.
 bool spills(const Stream& stream, CUkernel kernel);
 
