@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 
 namespace smalti::detail::cuda {
 namespace {
@@ -40,22 +41,39 @@ int registers_for(const StackTiling& s, const GemmForm& form) {
   return 32 + words * (4 * t.atoms_m * t.atoms_n + smaller(steps * fragments, 32));
 }
 
-/// Cycles of a multiprocessor for each entry, roughly.
+/// Cycles of a multiprocessor for each entry. The constants were fitted to staged tilings on an H100.
 double estimated_cycles(const StackTiling& s, const GemmForm& form) {
   const GemmTiling& t = s.tile;
-  const auto size = static_cast<double>(size_of(static_cast<ScalarType>(form.type)));
+  const auto type = static_cast<ScalarType>(form.type);
+  const auto size = static_cast<double>(size_of(type));
   const auto k = static_cast<double>(form.k);
   const auto down = static_cast<double>(divide_up(form.m, t.rows()));
   const auto across = static_cast<double>(divide_up(form.n, t.cols()));
-  const double steps = std::ceil(k / 4) * down * across * t.workers_m * t.workers_n;
-  const double arithmetic =
-      steps * t.atoms_m * t.atoms_n * 4 * (is_complex_type(static_cast<ScalarType>(form.type)) ? 4 : 1);
+  const double warps = down * across * t.workers_m * t.workers_n;
+  const double steps = std::ceil(k / 4) * warps;
+  const double arithmetic = steps * t.atoms_m * t.atoms_n * (is_complex_type(type) ? 16 : 4);
   const double cache =
-      (static_cast<double>(form.m) * across + static_cast<double>(form.n) * down) * k * size / 24;
-  const double loads = steps * (2 * t.atoms_m + t.atoms_n) * size / 4 * (t.stages != 0 ? 1 : 2);
-  const double latency = 40.0 * steps / t.resident / t.threads() * warp_size;
-  return std::pow(std::pow(arithmetic, 3) + std::pow(cache, 3) + std::pow(loads, 3) + std::pow(latency, 3),
-                  1.0 / 3);
+      (static_cast<double>(form.m) * across + static_cast<double>(form.n) * down) * k * size / 12;
+  const double loads = steps * (2 * t.atoms_m + t.atoms_n) * size * (t.stages != 0 ? 0.375 : 0.75) +
+                       (t.stages != 0 ? 80 * warps * std::ceil(k / t.depth) : 0);
+  const double teams = t.resident * t.teams;
+  return std::hypot(arithmetic, cache, loads) *
+         (1 + 4 / (teams * t.workers_m * t.workers_n) + 0.2 / (teams * larger(1, t.stages - 1)));
+}
+
+/// Lower is better. A block that one warp can hold is fastest straight from memory, and any other through
+/// shared memory.
+auto rank_of(const StackTiling& s, const GemmForm& form) {
+  const GemmTiling& t = s.tile;
+  constexpr Index most_atoms = 18;
+  constexpr Index most_loads = 16;  // for which a second entry in flight gains more than its registers cost
+  const Index parts = is_complex_type(static_cast<ScalarType>(form.type)) ? 2 : 1;
+  if (divide_up(form.m, 16) * divide_up(form.n, 8) > most_atoms / parts)
+    return std::tuple(t.stages == 0, 0, false, estimated_cycles(s, form));
+  const int entries = divide_up(form.k, 4) * (2 * t.atoms_m + t.atoms_n) <= most_loads ? 2 : 1;
+  const auto tiles = static_cast<int>(divide_up(form.m, t.rows()) * divide_up(form.n, t.cols()));
+  return std::tuple(t.stages != 0, tiles * t.workers_m * t.workers_n, s.entries != entries,
+                    estimated_cycles(s, form));
 }
 
 }  // namespace
@@ -71,11 +89,13 @@ std::vector<StackTiling> stack_candidates(const StackForm& form, const DeviceLim
     t.resident = 1;
     if (warps > 16 || !lay_out(s, form, limits).empty()) return;
     t.resident = resident_blocks(t, larger(least_tensor_registers, round_up(registers_for(s, f), 8)), limits);
-    s.tasks = 2 * t.resident * t.teams;
+    // One wave of tasks adds to c least often. More even out the end where few teams are resident.
+    const int teams = t.resident * t.teams;
+    s.tasks = teams * (teams > 12 ? 1 : teams > 4 ? 2 : 4);
     if (t.resident > 0) found.push_back(s);
   };
   const int tensor = uses_tensor_cores(static_cast<ScalarType>(f.type), limits);
-  for (const Cover& down : covers(f.m, 16, 4)) {
+  for (const Cover& down : covers(f.m, 16, 6)) {
     for (const Cover& across : covers(f.n, 8, 8)) {
       const auto tiling = [&](int unroll, int entries, int stages, int depth) {
         return StackTiling{{1, down.atoms, across.atoms, down.warps, across.warps, 1, unroll, stages, depth},
@@ -84,8 +104,9 @@ std::vector<StackTiling> stack_candidates(const StackForm& form, const DeviceLim
                            1};
       };
       const int loads = steps * (2 * down.atoms + across.atoms);
-      for (int entries = 1; entries <= 8 && (entries == 1 || entries * loads <= 48); entries *= 2)
+      for (int entries = 1; entries <= 4 && (entries == 1 || entries * loads <= 48); entries *= 2)
         add(tiling(steps <= 8 ? steps : 4, entries, 0, 4));
+      if ((f.m + f.n) * f.k < 500) continue;  // staging would take longer than loading
       int last = 0;
       for (const int most : {4, 8, 16}) {
         const int depth = divide_up(steps, divide_up(steps, most));
@@ -94,7 +115,7 @@ std::vector<StackTiling> stack_candidates(const StackForm& form, const DeviceLim
       }
     }
   }
-  std::ranges::stable_sort(found, {}, [&](const StackTiling& s) { return estimated_cycles(s, f); });
+  std::ranges::stable_sort(found, {}, [&](const StackTiling& s) { return rank_of(s, f); });
   return found;
 }
 
@@ -122,7 +143,7 @@ int segment_length(const StackProblem& p, const StackTiling& tiling, const Devic
   const Index segments = divide_up(Index{tiling.tasks} * limits.multiprocessors, tiles);
   // Handing a run on takes about as long as reading this many elements.
   constexpr Index hand_over = 4096;
-  const Index least = p.stack.order == StackOrder::free ? 1 : hand_over / ((m + n) * k);
+  const Index least = p.stack.order == StackOrder::free ? 1 : smaller<Index>(16, hand_over / ((m + n) * k));
   return static_cast<int>(std::clamp<Index>(larger(least, divide_up(p.stack.count, segments)), 1, warp_size));
 }
 

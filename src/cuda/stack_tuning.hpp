@@ -22,7 +22,7 @@ class CudaStackTuning final : public StackTuning {
     for (StackTiling tiling : stack_candidates(stack_form(p), stream_.limits())) {
       Candidate& variants = all.emplace_back();
       const int usual = tiling.tasks;
-      for (const int tasks : {usual, divide_up(usual, 4), divide_up(usual, 2), 2 * usual, 4 * usual}) {
+      for (const int tasks : {usual, divide_up(usual, 2), 2 * usual}) {
         tiling.tasks = tasks;
         variants.push_back(parameters_of(tiling));
       }

@@ -1,6 +1,6 @@
-// The search for a shape's launch parameters. Each candidate runs a stack like a host code's: random
-// operands, and runs of 30 entries. The operands are small whole numbers, so a right result is exact in any
-// order.
+// The search for a shape's launch parameters. Each candidate runs two stacks like a host code's, with runs of
+// 30 entries: one over many operands, and one over few enough to stay in cache. The operands are small whole
+// numbers, so a right result is exact in any order.
 #include <chrono>
 #include <future>
 #include <random>
@@ -27,19 +27,20 @@ class Workload {
  public:
   Workload(const Queue& q, ScalarType type, const BlockShape& s, bool transpose_b) : q_(q) {
     const double flops = (is_complex<T> ? 8.0 : 2.0) * static_cast<double>(s.m * s.n * s.k);
-    const double budget = q.device().kind == DeviceKind::cpu ? 3e8 : 6e10;  // a few milliseconds
+    const double budget = q.device().kind == DeviceKind::cpu ? 2e8 : 4e10;  // a few milliseconds
     const Index most_elements = (Index{256} << 20) / Index{sizeof(T)};
     const Index runs = std::clamp<Index>(static_cast<Index>(budget / flops) / run, 1,
                                          std::min<Index>(1000, most_elements / (s.m * s.n)));
     const Index operands = std::min(runs * run / 3, most_elements / (std::max(s.m, s.n) * s.k));
-    flops_ = flops * static_cast<double>(runs * run);
+    flops_ = 2 * flops * static_cast<double>(runs * run);
     std::mt19937 random(1);
     period_.resize(8191);
     for (T& value : period_)
       value = number<T>(static_cast<double>(random() % 5) - 2, static_cast<double>(random() % 5) - 2);
-    for (Index i = 0; i < runs * run; ++i) {
-      const auto any = [&] { return static_cast<Index>(random()) % operands; };
-      entries_.insert(entries_.end(), {any() * s.m * s.k, any() * s.k * s.n, i / run * s.m * s.n});
+    for (const Index choice : {operands, divide_up(operands, 10)}) {
+      const auto any = [&] { return static_cast<Index>(random()) % choice; };
+      for (Index i = 0; i < runs * run; ++i)
+        entries_.insert(entries_.end(), {any() * s.m * s.k, any() * s.k * s.n, i / run * s.m * s.n});
     }
     stack_ = {q, std::ssize(entries_), sparse::Lifetime::lasting};
     q.copy(entries_.data(), std::ssize(entries_), stack_.data());
@@ -66,11 +67,15 @@ class Workload {
 
   /// Throws DeviceError for a wrong result.
   double gflops(const StackTuning::Trial& trial, const Tuned& tuned, double least_seconds) const {
-    const StackProblem p = with(tuned);
+    StackProblem p = with(tuned);
+    StackProblem cached = p;
+    cached.stack.entries.data = stack_.data() + 3 * p.stack.count;
     fill(c_);
     const auto time = [&](Index calls) {
       const Clock::time_point start = Clock::now();
-      for (Index i = 0; i < calls; ++i) trial(p);
+      for (const StackProblem* stack : {&p, &cached}) {
+        for (Index i = 0; i < calls; ++i) trial(*stack);
+      }
       q_.wait();
       return seconds_since(start) / static_cast<double>(calls);
     };
@@ -108,7 +113,8 @@ class Workload {
     const auto [m, n, k] = problem_.stack.shape;
     const Piece<T> b = b_block<T>(nullptr, n, k, problem_.stack.transpose_b);
     T sum = value(at);
-    for (Index e = at / (m * n) * run, last = e + run; e < last; ++e) {
+    for (Index i = 0; i < 2 * run; ++i) {
+      const Index e = i / run * problem_.stack.count + at / (m * n) * run + i % run;
       for (Index l = 0; l < k; ++l) {
         sum += value(entries_[3 * e] + at % m + l * m) *
                value(entries_[3 * e + 1] + l * b.row_stride + at / m % n * b.col_stride);

@@ -112,19 +112,22 @@ class Segment {
   }
 
  private:
+  /// Cheaper than `__threadfence`, which also orders fences among themselves.
+  __device__ static void fence() { asm volatile("fence.acq_rel.gpu;" ::: "memory"); }
+
   template <class Update>
   __device__ void in_turn(int end, const Update& update) const {
     if (end == inherited_) {
       if (lane_id() == 0) {
         while (*awaited_ == 0) continue;
         *awaited_ = 0;
-        __threadfence();
+        fence();
       }
       __syncwarp();
     }
     update();
     if (end == count_ && passed_ != nullptr) {
-      __threadfence();
+      fence();
       __syncwarp();
       if (lane_id() == 0) *passed_ = 1;
     }
