@@ -1,5 +1,6 @@
 // The one function of CP2K's DBM.
 #include <algorithm>
+#include <array>
 #include <span>
 
 #include "hosts.hpp"
@@ -12,17 +13,18 @@ void dbm_multiply_gpu_launch_kernel(CUstream_st* stream, double alpha, int count
                                     const MixedStackEntry<int>* device_tasks, const double* a,
                                     const double* b, double* c) {
   if (count <= 0) return;
-  BlockShape largest;
-  bool one_shape = true;
+  const MixedStackEntry<int> first = *host_tasks;
+  std::array<int, 3> most{};
+  int differences = 0;
   for (const MixedStackEntry<int>& task : std::span(host_tasks, count)) {
-    largest = {std::max<Index>(largest.m, task.m), std::max<Index>(largest.n, task.n),
-               std::max<Index>(largest.k, task.k)};
-    one_shape = one_shape && task.m == host_tasks->m && task.n == host_tasks->n && task.k == host_tasks->k;
+    most = {std::max(most[0], task.m), std::max(most[1], task.n), std::max(most[2], task.k)};
+    differences |= (task.m ^ first.m) | (task.n ^ first.n) | (task.k ^ first.k);
   }
+  const BlockShape largest{most[0], most[1], most[2]};
   const auto* offsets = reinterpret_cast<const StackEntry<int>*>(&device_tasks->a);
   const StackView stack =
-      one_shape ? device_stack(largest, offsets, count).strided(sizeof *device_tasks / sizeof(int))
-                : device_stack(largest, device_tasks, count);
+      differences == 0 ? device_stack(largest, offsets, count).strided(sizeof *device_tasks / sizeof(int))
+                       : device_stack(largest, device_tasks, count);
   adapters::run_on(stream, adapters::Lane::any, [&](const Queue& q) {
     multiply_stack(q, alpha, stack.transposing_b().unordered(), a, b, c);
   });

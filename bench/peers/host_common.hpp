@@ -49,7 +49,7 @@ Contender mixed_loop(const std::string& name, const Queue& q, const std::vector<
 
 /// The same with `multiply(i, a, b, c)` for each entry of a stack. A thread takes whole runs.
 template <class T, class Multiply>
-Contender stack_loop(const std::string& name, const Queue& q, const StackJob& job, Multiply multiply) {
+Contender stack_loop(const std::string& name, const Queue& q, const StackJob& job, const Multiply& multiply) {
   return {name, [threads = q.device().units, job, multiply] {
 #pragma omp parallel for num_threads(threads)
             for (Index first = 0; first < std::ssize(job.entries); first += job.run_length) {

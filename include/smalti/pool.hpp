@@ -14,7 +14,7 @@ namespace detail {
 /// The view that a pool stands for, and the pool itself where that may be a container.
 template <class X>
 X& as_pool(X& x, std::enable_if_t<!std::is_pointer_v<X>, int> = 0) {
-  return x;
+  return x;  // NOLINT(bugprone-return-const-ref-from-parameter): it is always a named argument
 }
 template <class T>
 VectorView<T> as_pool(T* data) {

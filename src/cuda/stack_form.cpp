@@ -104,10 +104,11 @@ StackTiling tiling_of(const Tuned& tuned) {
   return tiling;
 }
 
-std::string stack_source(const StackForm& form, const StackTiling& s) {
-  return kernel_source("stack.cuh", stack_kernel_name, "__grid_constant__ StackData", form.product, s.tile,
-                       message("run_stack<T, ", s.tensor, ", tiling.atoms_m, tiling.atoms_n, tiling.unroll, ",
-                               s.entries, ", tiling.stages>(form, tiling, ", form.transpose_b, ", data);"));
+std::string stack_source(const StackForm& form, const StackTiling& tiling) {
+  return kernel_source(
+      "stack.cuh", stack_kernel_name, "__grid_constant__ StackData", form.product, tiling.tile,
+      message("run_stack<T, ", tiling.tensor, ", tiling.atoms_m, tiling.atoms_n, tiling.unroll, ",
+              tiling.entries, ", tiling.stages>(form, tiling, ", form.transpose_b, ", data);"));
 }
 
 }  // namespace smalti::detail::cuda

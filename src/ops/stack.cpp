@@ -91,6 +91,8 @@ bool check_pools(const Checks& check, const StackProblem& p) {
   const Argument b = pool(check, "b", p.b);
   const Argument c = pool(check, "c", p.c);
   if (does_nothing(p.stack) || is_known(p.alpha, 0)) return false;
+  if (const BlockShape& s = p.stack.shape; s.m * s.n > Index{1} << 36)
+    check.fail("the blocks of c are up to ", s.m, " x ", s.n, "; they may have 2^36 elements");
   check.access(c, {a, b, alpha});
   if (!p.stack.on_host) check.access(c, {entries_of(p.stack)});
   return true;

@@ -8,6 +8,7 @@
 #include "cuda/jit/policy.hpp"
 #include "cuda/solve_selection.hpp"
 #include "cuda/spmm_selection.hpp"
+#include "cuda/stack_selection.hpp"
 #include "support/device.hpp"
 #include "support/errors.hpp"
 #include "support/files.hpp"
@@ -131,6 +132,28 @@ TEST(JitPolicy, RaisesTheBarAsKernelsAreCompiled) {
   EXPECT_EQ(specialisation_threshold(JitMode::automatic, 100'000), 0x1p37);
   const testing::ScopedVariable jit("SMALTI_JIT", "maybe");
   EXPECT_TRUE(testing::throws<InvalidArgument>(jit_mode, {"SMALTI_JIT is \"maybe\""}));
+}
+
+TEST(StackSelection, EveryShapeHasATilingThatATableCanHold) {
+  Random random(1);
+  for (int trial = 0; trial < 200; ++trial) {
+    const DeviceLimits& limits = trial % 2 == 0 ? hopper : ampere;
+    const auto side = [&] { return pick(random, 1, Index{1} << pick(random, 1, 12)); };
+    StackProblem p{.type = static_cast<ScalarType>(pick(random, 1, 4))};
+    p.stack.shape = {side(), side(), side()};
+    p.stack.transpose_b = trial % 3 == 0;
+    const StackForm form = stack_form(p);
+    const std::vector<StackTiling> candidates = stack_candidates(form, limits);
+    ASSERT_FALSE(candidates.empty()) << form.product.m << "x" << form.product.n << "x" << form.product.k;
+    for (const StackTiling& candidate : candidates) {
+      StackTiling loaded = tiling_of(parameters_of(candidate));
+      ASSERT_EQ(lay_out(loaded, form, limits), "");
+      ASSERT_EQ(loaded.tile.shared_bytes, candidate.tile.shared_bytes);
+    }
+    if (trial % 41 == 0) {
+      EXPECT_FALSE(compile(stack_source(form, candidates[0]), limits.architecture).empty());
+    }
+  }
 }
 
 TEST(DiskCache, SurvivesRacesDamageAndAFolderThatCannotBeWritten) {
