@@ -92,7 +92,8 @@ int resident_blocks(const GemmTiling& t, int registers, const DeviceLimits& limi
   constexpr int reserved_shared_bytes = 1024;   // for each block
   constexpr int registers_per_quarter = 16384;  // each quarter of a multiprocessor has its own
   const int warps = 4 * (registers_per_quarter / (registers * warp_size));
-  return std::min({most_blocks, limits.threads_per_multiprocessor / t.threads(), warps * warp_size / t.threads(),
+  return std::min({most_blocks, limits.threads_per_multiprocessor / t.threads(),
+                   warps * warp_size / t.threads(),
                    limits.shared_bytes_per_multiprocessor / (t.shared_bytes + reserved_shared_bytes)});
 }
 

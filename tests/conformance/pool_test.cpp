@@ -14,13 +14,13 @@ TYPED_TEST(PoolTyped, TransposesBlocksOfAnySizeInPlace) {
   Random random(1);
   const Queue q = make_queue();
   for (const auto& [rows, cols, count] : {std::array{1, 7, 3},
-                                         {5, 13, 200},
-                                         {23, 23, 9},
-                                         {79, 79, 3},
-                                         {80, 80, 3},
-                                         {81, 9, 3},
-                                         {256, 16, 3},
-                                         {300, 300, 13}}) {
+                                          {5, 13, 200},
+                                          {23, 23, 9},
+                                          {79, 79, 3},
+                                          {80, 80, 3},
+                                          {81, 9, 3},
+                                          {256, 16, 3},
+                                          {300, 300, 13}}) {
     std::vector<int> offsets(count);
     for (int i = 0; i < count; ++i) offsets[count - 1 - i] = 1 + i * (rows * cols + 1);
     const std::vector<T> before = random_values<T>(random, offsets[0] + rows * cols);

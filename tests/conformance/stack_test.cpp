@@ -87,15 +87,15 @@ TEST(Stack, ShapesThatDbcsrHasNoKernelFor) {
   Random random(4);
   const Queue q = make_queue_with_jit("always");
   for (const auto& [m, n] : {std::pair(81, 9),
-                            {96, 96},
-                            {100, 10},
-                            {121, 11},
-                            {144, 12},
-                            {169, 13},
-                            {196, 14},
-                            {225, 15},
-                            {256, 16},
-                            {300, 70}}) {
+                             {96, 96},
+                             {100, 10},
+                             {121, 11},
+                             {144, 12},
+                             {169, 13},
+                             {196, 14},
+                             {225, 15},
+                             {256, 16},
+                             {300, 70}}) {
     const StackCase<double> s(random, {m}, {n}, {n}, 5, 9);
     EXPECT_TRUE(same_values(s.product(q, host_stack(s.largest, s.offsets())), s.expected())) << m;
   }
