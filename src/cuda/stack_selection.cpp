@@ -38,7 +38,10 @@ int registers_for(const StackTiling& s, const GemmForm& form) {
   const int words = is_complex_type(static_cast<ScalarType>(form.type)) ? 4 : 2;
   const int steps = t.stages != 0 ? 2 : s.entries * smaller(t.unroll, static_cast<int>(divide_up(form.k, 4)));
   const int fragments = (form.m > 8 ? 2 : 1) * t.atoms_m + t.atoms_n;
-  return 32 + words * (4 * t.atoms_m * t.atoms_n + smaller(steps * fragments, 32));
+  const int sums = words * 4 * t.atoms_m * t.atoms_n;
+  if (t.stages != 0) return 32 + sums + words * smaller(steps * fragments, 32);
+  // Room for all of an entry's loads at once is worth more than further warps.
+  return smaller(256, 40 + sums + words * steps * fragments * 3 / 2);
 }
 
 /// Cycles of a multiprocessor for each entry. The constants were fitted to staged tilings on an H100.
@@ -91,7 +94,7 @@ std::vector<StackTiling> stack_candidates(const StackForm& form, const DeviceLim
     t.resident = resident_blocks(t, larger(least_tensor_registers, round_up(registers_for(s, f), 8)), limits);
     // One wave of tasks adds to c least often. More even out the end where few teams are resident.
     const int teams = t.resident * t.teams;
-    s.tasks = teams * (teams > 12 ? 1 : teams > 4 ? 2 : 4);
+    s.tasks = teams * (teams >= 12 ? 1 : teams > 4 ? 2 : 4);
     if (t.resident > 0) found.push_back(s);
   };
   const int tensor = uses_tensor_cores(static_cast<ScalarType>(f.type), limits);
