@@ -95,6 +95,9 @@ std::vector<StackTiling> stack_candidates(const StackForm& form, const DeviceLim
     // One wave of tasks adds to c least often. More even out the end where few teams are resident.
     const int teams = t.resident * t.teams;
     s.tasks = teams * (teams >= 12 ? 1 : teams > 4 ? 2 : 4);
+    // Where a block of c outweighs an entry's operands, it pays to leave warps idle for longer segments.
+    if (t.stages == 0 && f.m * f.n > (f.m + f.n) * f.k)
+      s.tasks = smaller(s.tasks, t.atoms_m * t.atoms_n > 1 ? 8 : 16);
     if (t.resident > 0) found.push_back(s);
   };
   const int tensor = uses_tensor_cores(static_cast<ScalarType>(f.type), limits);
