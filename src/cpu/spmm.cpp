@@ -86,17 +86,19 @@ struct RowSum {
 /// From this many entries on, several chains of sums hide more latency than their loop costs.
 constexpr Index long_row = 12;
 
-/// `Lone` tells that the run is one strip.
-template <class T, class Column, class D, bool Masked, int Vectors, bool Lone>
+/// `Packed` tells that a row of x or y is just this one strip, and that y is overwritten.
+template <class T, class Column, class D, bool Masked, int Vectors, bool Packed>
 HWY_NOINLINE void multiply_strips(const Rows<T, Column> r, const StripRun run) {
-  const Strip<D, Masked, Vectors> strip(run.last_vector, run.masked_lanes);
+  const Strip<D, Masked, Vectors> strip(Packed ? (Vectors - 1) * hn::MaxLanes(D()) : run.last_vector,
+                                        run.masked_lanes);
   constexpr Index width = Vectors * hn::MaxLanes(D());
   constexpr bool paired = Vectors * parts<T> <= 2;
-  const Index stride = r.x.row_stride * parts<T>;
-  const bool overwrites = equals(r.beta, 0);
+  const Index stride = Packed ? width : r.x.row_stride * parts<T>;
+  const Index y_stride = Packed ? width : r.y.row_stride * parts<T>;
+  const bool overwrites = Packed || equals(r.beta, 0);
   r.for_each([&](Index row, Index begin, Index end) HWY_ATTR {
-    for (Index piece = 0; piece < (Lone ? 1 : run.count); ++piece) {
-      const Index at = run.first + piece * width;
+    for (Index piece = 0; piece < (Packed ? 1 : run.count); ++piece) {
+      const Index at = Packed ? 0 : run.first + piece * width;
       const RealOf<T>* x = reals(item_data<T>(r.x, 0)) + (at - r.base * stride);
       RowSum<T, D, Masked, Vectors> sum;
       Index p = begin;
@@ -110,7 +112,7 @@ HWY_NOINLINE void multiply_strips(const Rows<T, Column> r, const StripRun run) {
       }
       for (; p < end; ++p) sum.add(strip, r.values + p, x + r.columns[p] * stride);
 
-      RealOf<T>* y = reals(item_data<T>(r.y, 0) + row * r.y.row_stride) + at;
+      RealOf<T>* y = reals(item_data<T>(r.y, 0)) + row * y_stride + at;
       hn::Vec<D> results[Vectors];
       SMALTI_UNROLL for (int i = 0; i < Vectors; ++i) {
         const hn::Vec<D> total = sum.total(i, r.x.conjugate, r.conjugate);
@@ -171,7 +173,11 @@ void multiply_chunk(const Rows<T, Column>& r) {
   }
   if (cols > 1 && r.x.col_stride == 1 && r.y.col_stride == 1) {
     return cover_strip<T, 4>(cols * parts<T>, [&]<class D, bool Masked, int Vectors>(const StripRun& run) {
-      if (run.count == 1) return multiply_strips<T, Column, D, Masked, Vectors, true>(r, run);
+      if constexpr (!Masked) {
+        const bool packed = cols * parts<T> == Index{Vectors * hn::MaxLanes(D())} && r.x.row_stride == cols &&
+                            r.y.row_stride == cols;
+        if (packed && equals(r.beta, 0)) return multiply_strips<T, Column, D, Masked, Vectors, true>(r, run);
+      }
       multiply_strips<T, Column, D, Masked, Vectors, false>(r, run);
     });
   }
