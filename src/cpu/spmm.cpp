@@ -6,6 +6,7 @@
 
 #include "backend/dispatch.hpp"
 #include "cpu/operations.hpp"
+#include "cpu/scale_rows.hpp"
 #include "cpu/targets.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -164,13 +165,7 @@ void multiply_some_columns(const Rows<T, Column>& r, Index col) {
 template <class T, class Column>
 void multiply_chunk(const Rows<T, Column>& r) {
   const Index cols = r.y.cols;
-  if (equals(r.alpha, 0)) {
-    const Piece<T> y = piece_of<T>(r.y, 0);
-    for (Index row = r.first; row < r.last; ++row) {
-      for (Index col = 0; col < cols; ++col) y(row, col) = update(false, r.alpha, T{}, r.beta, &y(row, col));
-    }
-    return;
-  }
+  if (equals(r.alpha, 0)) return scale_rows(r.beta, piece_of<T>(r.y, 0), r.first, r.last);
   if (cols > 1 && r.x.col_stride == 1 && r.y.col_stride == 1) {
     return cover_strip<T, 4>(cols * parts<T>, [&]<class D, bool Masked, int Vectors>(const StripRun& run) {
       if constexpr (!Masked) {

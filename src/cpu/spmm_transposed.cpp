@@ -3,6 +3,7 @@
 // any threads.
 #include "backend/dispatch.hpp"
 #include "cpu/operations.hpp"
+#include "cpu/scale_rows.hpp"
 
 namespace smalti::detail::cpu {
 namespace {
@@ -13,9 +14,7 @@ void scatter(const SpmmProblem& p, Index first, Index last) {
   const T beta = factor_value<T>(p.beta, 0);
   const Piece<T> x = piece_of<T>(p.x, 0);
   const Piece<T> y = piece_of<T>(p.y, 0);
-  for (Index i = first; i < last && !equals(beta, 1); ++i) {
-    for (Index j = 0; j < y.cols; ++j) y(i, j) = update(false, alpha, T{}, beta, &y(i, j));
-  }
+  if (!equals(beta, 1)) scale_rows(beta, y, first, last);
   if (equals(alpha, 0)) return;
 
   const Csr a = p.a;
