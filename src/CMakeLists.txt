@@ -79,9 +79,9 @@ if(SMALTI_HAS_CUDA)
     src/backend/problems.hpp
     src/backend/stack.hpp
     src/cuda/kernels/async_copy.cuh
+    src/cuda/kernels/entry_batch.cuh
     src/cuda/kernels/gemm.cuh
     src/cuda/kernels/gemm_form.hpp
-    src/cuda/kernels/segment.cuh
     src/cuda/kernels/stack.cuh
     src/cuda/kernels/stack_form.hpp
     src/cuda/kernels/staging.cuh

@@ -39,7 +39,8 @@ class CsrView {
  private:
   template <class Integer>
   static const Integer* as(const detail::Integers& array) {
-    return sizeof(Integer) == (array.wide ? 8 : 4) ? static_cast<const Integer*>(array.data) : nullptr;
+    return Index{sizeof(Integer)} == array.element_bytes() ? static_cast<const Integer*>(array.data)
+                                                           : nullptr;
   }
 
   detail::Csr descriptor_;

@@ -38,8 +38,8 @@ SMALTI_FUNCTION constexpr bool holds(const Dense& pool, Index offset, Index size
 
 /// Launch parameters from a tuning table, in the order of the back end's names for them.
 struct Tuned {
-  static constexpr int most = 13;
-  int given = 0;  ///< 0 for the built-in choice.
+  static constexpr int most = 13;  ///< Odd, so that forms which hold this have no padding and hash as bytes.
+  int given = 0;                   ///< 0 for the built-in choice.
   int values[most] = {};
 };
 

@@ -1,6 +1,7 @@
 // Launches stacks: the precompiled kernel, or a specialised one once its shape has earned it.
 #include "backend/dispatch.hpp"
 #include "cuda/kernels/mixed_stack.cuh"
+#include "cuda/kernels/stack_carries.cuh"
 #include "cuda/operations.hpp"
 
 namespace smalti::detail::cuda {
@@ -31,9 +32,10 @@ void launch_stack(Stream& stream, const StackProblem& p, const StackTiling& tili
   StackData data{p, segment_length(p, tiling, stream.limits()),
                  static_cast<int>(divide_up(shape.m, t.rows())),
                  static_cast<int>(divide_up(shape.n, t.cols()))};
-  data.tasks = divide_up(p.stack.count, data.segment) * data.row_tiles * data.col_tiles;
-  if (p.stack.order != StackOrder::free)
-    data.counters = stream.counters(1 + data.tasks * t.workers_m * t.workers_n);
+  const Index segments = divide_up(p.stack.count, data.segment);
+  data.tasks = segments * data.row_tiles * data.col_tiles;
+  const Index carries = p.stack.order == StackOrder::free ? 0 : segments - 1;
+  if (carries > 0) data.carries = stream.zeros(carries * shape.m * shape.n * size_of(p.type));
   for_each_grid(divide_up(data.tasks, t.teams), [&](Index first, unsigned blocks) {
     data.first_task = first * t.teams;
     const LaunchShape launch{blocks, t.threads(), t.shared_bytes};
@@ -42,6 +44,11 @@ void launch_stack(Stream& stream, const StackProblem& p, const StackTiling& tili
     } else {
       stream.launch_chained(general_kernel(p.type, {t, tiling.tensor}), launch, data);
     }
+  });
+  if (carries == 0) return;
+  const Index blocks = divide_up(carries * divide_up(shape.m * shape.n, carry_piece), carry_warps);
+  with_blas_type(p.type, [&]<class T>(T) {
+    stream.launch_chained(add_carries<T>, {static_cast<unsigned>(blocks), carry_warps * warp_size}, data);
   });
 }
 

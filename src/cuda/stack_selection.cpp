@@ -140,17 +140,21 @@ GemmTiling general_stack_tile(const StackProblem& p) {
 }
 
 StackTiling mixed_stack_tiling(const StackProblem& p, const DeviceLimits& limits) {
-  return {general_stack_tile(p), uses_tensor_cores(p.type, limits), 1, 64};
+  return {general_stack_tile(p), uses_tensor_cores(p.type, limits), 1, 16};
 }
 
-int segment_length(const StackProblem& p, const StackTiling& tiling, const DeviceLimits& limits) {
+Index segment_length(const StackProblem& p, const StackTiling& tiling, const DeviceLimits& limits) {
   const auto [m, n, k] = p.stack.shape;
   const Index tiles = p.stack.mixed ? 1 : divide_up(m, tiling.tile.rows()) * divide_up(n, tiling.tile.cols());
-  const Index segments = divide_up(Index{tiling.tasks} * limits.multiprocessors, tiles);
-  // Handing a run on takes about as long as reading this many elements.
-  constexpr Index hand_over = 4096;
-  const Index least = p.stack.order == StackOrder::free ? 1 : smaller<Index>(16, hand_over / ((m + n) * k));
-  return static_cast<int>(std::clamp<Index>(larger(least, divide_up(p.stack.count, segments)), 1, warp_size));
+  const auto length_for = [&](Index tasks) {
+    return divide_up(p.stack.count, divide_up(tasks * limits.multiprocessors, tiles));
+  };
+  // Past a batch, longer segments save no additions to c, so they no longer justify idle warps.
+  const int busy = larger(tiling.tasks, tiling.tile.resident * tiling.tile.teams);
+  const Index length = larger(smaller<Index>(length_for(tiling.tasks), warp_size), length_for(busy));
+  if (p.stack.order == StackOrder::free) return length;
+  constexpr Index most_carried_bytes = 32 << 20;
+  return larger(length, divide_up(p.stack.count, 1 + most_carried_bytes / size_of(p.type) / (m * n)));
 }
 
 }  // namespace smalti::detail::cuda

@@ -19,7 +19,7 @@ StackForm stack_form(const StackProblem& problem);
 /// the same bits.
 StackTiling stack_tiling(const StackForm& form, const DeviceLimits& limits);
 StackTiling mixed_stack_tiling(const StackProblem& problem, const DeviceLimits& limits);
-int segment_length(const StackProblem& problem, const StackTiling& tiling, const DeviceLimits& limits);
+Index segment_length(const StackProblem& problem, const StackTiling& tiling, const DeviceLimits& limits);
 
 inline constexpr int general_stack_teams = 4;
 constexpr int general_stack_atoms_n(bool complex) { return complex ? 2 : 4; }

@@ -60,10 +60,9 @@ class Stream {
   void* workspace(std::size_t bytes) { return reserve(workspace_, bytes); }
   /// The same, apart from the workspace.
   void* staging(std::size_t bytes) { return reserve(staging_, bytes); }
-  /// Counters that are zero, and that a kernel must leave zero.
-  unsigned* counters(std::size_t count) {
-    return static_cast<unsigned*>(reserve(counters_, count * sizeof(unsigned)));
-  }
+  /// Memory that is zero, and that its user must leave zero.
+  void* zeros(std::size_t bytes) { return reserve(counters_, bytes); }
+  unsigned* counters(std::size_t count) { return static_cast<unsigned*>(zeros(count * sizeof(unsigned))); }
 
   void fill(void* data, int byte, std::size_t bytes) const;
 

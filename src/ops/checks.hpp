@@ -71,7 +71,7 @@ class Checks {
 };
 
 inline Argument integers(const char* name, const Integers& array, Index count) {
-  return {name, contiguous(array.data, count), array.wide ? 8 : 4};
+  return {name, contiguous(array.data, count), array.element_bytes()};
 }
 
 /// "cpu" or "cuda:N".

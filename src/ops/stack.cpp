@@ -13,7 +13,6 @@ struct Reach {
   Index a = 0, b = 0, c = 0;
 };
 
-Index integer_bytes(const Stack& stack) { return stack.entries.wide ? 8 : 4; }
 Index span_in_integers(const Stack& stack) {
   return (stack.count - 1) * stack.stride + integers_per_entry(stack);
 }
@@ -37,10 +36,9 @@ void check_stack(const Checks& check, const Stack& stack) {
 
 /// Checks a stack on the host against pools that may be of unknown size. Notes its largest shape, and whether
 /// it is sorted already.
-Reach survey(const Checks& check, Stack& stack, const Dense& a, const Dense& b, const Dense& c) {
+void survey(const Checks& check, Stack& stack, const Dense& a, const Dense& b, const Dense& c) {
   StackProblem bounds{.stack = stack, .a = a, .b = b, .c = c};
   if (stack.mixed) bounds.stack.shape = {longest_side, longest_side, longest_side};
-  Reach reach;
   BlockShape largest = stack.shape;
   bool sorted = true;
   Key last = 0;
@@ -55,12 +53,19 @@ Reach survey(const Checks& check, Stack& stack, const Dense& a, const Dense& b, 
     sorted = sorted && e.key() >= last;
     last = e.key();
     largest = {larger(largest.m, e.m), larger(largest.n, e.n), larger(largest.k, e.k)};
-    if (!e.empty())
-      reach = {larger(reach.a, e.a + e.m * e.k), larger(reach.b, e.b + e.k * e.n),
-               larger(reach.c, e.c + e.m * e.n)};
   }
   stack.shape = largest;
   if (sorted && stack.order == StackOrder::fixed) stack.order = StackOrder::grouped;
+}
+
+/// Of a valid stack on the host.
+Reach reach_of(const Stack& stack) {
+  Reach reach;
+  for (Index i = 0; i < stack.count; ++i) {
+    if (const StackProduct e = product_at(stack, i); !e.empty())
+      reach = {larger(reach.a, e.a + e.m * e.k), larger(reach.b, e.b + e.k * e.n),
+               larger(reach.c, e.c + e.m * e.n)};
+  }
   return reach;
 }
 
@@ -73,11 +78,11 @@ bool does_nothing(const Stack& stack) {
 Stack stage(const Queue& q, Stack stack, const Dense& c, bool sort) {
   Backend& backend = *q.backend();
   const bool send = stack.on_host && !backend.shares_host_memory();
-  const Index bytes = send ? round_up(span_in_integers(stack) * integer_bytes(stack), 16) : 0;
+  const Index bytes = send ? round_up(span_in_integers(stack) * stack.entries.element_bytes(), 16) : 0;
   if (!send && !sort) return stack;
   auto* memory = static_cast<char*>(backend.staging(bytes + (sort ? portable::bytes_to_sort(stack) : 0)));
   if (send) {
-    backend.send(stack.entries.data, span_in_integers(stack) * integer_bytes(stack), memory);
+    backend.send(stack.entries.data, span_in_integers(stack) * stack.entries.element_bytes(), memory);
     stack.entries.data = memory;
     stack.on_host = false;
   }
@@ -119,11 +124,14 @@ class SortedStack : public std::enable_shared_from_this<SortedStack> {
     check_stack(check, stack);
     if (backend.capturing()) check.fail("a plan cannot be made during a recording, since that waits");
     const Dense any = contiguous(nullptr, unknown_size);
-    if (stack.on_host) reach = survey(check, stack, any, any, any);
+    if (stack.on_host) {
+      survey(check, stack, any, any, any);
+      reach = reach_of(stack);
+    }
     if (does_nothing(stack)) return;
     if (!stack.on_host) check.readable(entries_of(stack));
     stack = stage(q, stack, any, true);
-    const Index bytes = span_in_integers(stack) * integer_bytes(stack);
+    const Index bytes = span_in_integers(stack) * stack.entries.element_bytes();
     entries_ = backend.allocate(bytes);
     backend.copy(stack.entries.data, bytes, entries_.get());
     q.wait();

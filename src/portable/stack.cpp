@@ -83,7 +83,7 @@ void multiply_stack(const Queue& q, const StackProblem& p) {
 }
 
 Index bytes_to_sort(const Stack& stack) {
-  return stack.count * (4 * Index{sizeof(Index)} + integers_per_entry(stack) * (stack.entries.wide ? 8 : 4));
+  return stack.count * (4 * Index{sizeof(Index)} + integers_per_entry(stack) * stack.entries.element_bytes());
 }
 
 Stack sort_stack(const Queue& q, const Stack& stack, Index c_size, void* memory) {

@@ -130,7 +130,7 @@ OwnedPattern arrange(const Queue& q, const Csr& a, const Selection& selection, L
   OwnedPattern p{{},
                  {q, rows + 1, lifetime},
                  {q, entries.count, lifetime},
-                 {q, all.count * (wide ? 8 : 4), lifetime},
+                 {q, all.count * Integers{nullptr, wide}.element_bytes(), lifetime},
                  {}};
   find_rows(q, entries.keys.data(), entries.count, column_bits, rows, 0, p.offsets.data());
   take_columns(q, entries.keys.data(), entries.count, column_bits, p.columns.data());

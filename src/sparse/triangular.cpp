@@ -7,9 +7,8 @@ namespace {
 
 /// What a solver may hold: eight times its matrix, or 64 MiB.
 Index most_bytes(ScalarType type, const Csr& a) {
-  const auto width = [](const Integers& array) { return array.wide ? 8 : 4; };
-  return larger<Index>(64 << 20,
-                       8 * (a.rows * width(a.offsets) + a.entries * (width(a.columns) + size_of(type))));
+  return larger<Index>(64 << 20, 8 * (a.rows * a.offsets.element_bytes() +
+                                      a.entries * (a.columns.element_bytes() + size_of(type))));
 }
 
 }  // namespace

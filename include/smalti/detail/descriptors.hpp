@@ -68,6 +68,8 @@ struct Factor {
 struct Integers {
   const void* data = nullptr;
   bool wide = false;
+
+  SMALTI_FUNCTION constexpr Index element_bytes() const { return wide ? 8 : 4; }
 };
 
 struct Csr {

@@ -27,16 +27,18 @@ __device__ __forceinline__ void multiply_run(const StackTask<T>& task, int begin
   bool adds = false;
 #pragma unroll 1
   for (int entry = begin; entry < end; ++entry) {
-    const int k = task.segment.k(entry);
+    const int k = task.batch.k(entry);
     const auto [a, b] = task.panels(entry, m, n, k, rows, cols);
-    tile.template add<2>(a, b, k);
+    tile.template add_in_rounds<2>(a, b, k);
     adds = adds || k > 0;
   }
-  adds ? task.add(tile, end, m, rows, cols) : task.segment.skip(end);
+  if (adds) task.add(tile, end, m, rows, cols);
 }
 
+/// More warps hide more latency here than longer rounds of loads do, so registers are capped.
 template <class T, bool Tensor, int AtomsM, int AtomsN, int Teams>
-__global__ __launch_bounds__(Teams* warp_size) void mixed_stack(const __grid_constant__ StackData data) {
+__global__ __launch_bounds__(Teams* warp_size, AtomsM == 1 && !is_complex<T> ? 8 : 4) void mixed_stack(
+    const __grid_constant__ StackData data) {
   constexpr GemmTiling t{1, AtomsM, AtomsN, 1, 1, Teams};
   GemmForm form{};
   form.a.conjugate = data.problem.a.conjugate;
@@ -44,9 +46,9 @@ __global__ __launch_bounds__(Teams* warp_size) void mixed_stack(const __grid_con
   StackTask<T>::run(form, t, data, data.problem.stack, data.row_tiles * data.col_tiles,
                     [&](const StackTask<T>& task) {
                       task.for_each_run([&](int begin, int end) {
-                        const int m = task.segment.m(begin);
-                        const int n = task.segment.n(begin);
-                        if (task.row >= m || task.col >= n) return task.segment.skip(end);
+                        const int m = task.batch.m(begin);
+                        const int n = task.batch.n(begin);
+                        if (task.row >= m || task.col >= n) return;
                         const int rows = smaller(m - task.row, 16 * AtomsM);
                         const int cols = smaller(n - task.col, 8 * AtomsN);
                         as_constant<AtomsM>(divide_up(rows, 16), [&](auto down) {

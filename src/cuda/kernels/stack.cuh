@@ -1,12 +1,13 @@
 // Stacks. A team of warps owns one tile of the blocks of a segment, and keeps it in registers along each run
 // of entries that share a block. Nothing else is reused, so the speed is that at which memory or the L2 cache
-// supplies a and b.
+// supplies a and b. Sums reach c by atomics. For a fixed order, only the segment in which a run begins adds
+// to c; the others leave carries for stack_carries.cuh.
 //
 // The precompiled kernel reads each entry's shape, and serves mixed stacks. A specialised one has the shape
 // as a constant, and may pass the operands through shared memory. Both add in the same order.
 #pragma once
 
-#include "cuda/kernels/segment.cuh"
+#include "cuda/kernels/entry_batch.cuh"
 #include "cuda/kernels/staging.cuh"
 
 namespace smalti::detail::cuda {
@@ -26,29 +27,40 @@ __device__ auto warp_tile(Worker warp) {
 template <class T>
 class StackTask {
  public:
-  /// Calls `body(task)` unless the warp has nothing to do. Every thread of the block calls this.
+  /// Calls `body(task)` for each valid batch of the warp's segment.
   template <class Body>
   __device__ __forceinline__ static void run(const GemmForm& form, const GemmTiling& t, const StackData& data,
                                              const Stack& stack, unsigned tiles, const Body& body) {
     extern __shared__ __align__(chunk_bytes) char block_shared[];
     await_earlier_work();
+    const bool ordered = stack.order != StackOrder::free;
+    if (data.carries != nullptr) let_next_kernel_start();
     if (equals(factor_value<T>(data.problem.alpha, 0), 0)) return;
     const int warps = t.workers_m * t.workers_n;
     const int warp = static_cast<int>(warp_id());
     const int team = t.teams == 1 ? 0 : warp / warps;
-    const Index block = block_number(data, reinterpret_cast<unsigned*>(block_shared));
-    const Index task = data.first_task + block * t.teams + team;
+    const Index task = data.first_task + Index{blockIdx.x} * t.teams + team;
     if (task >= data.tasks) return;
     const Index number = tiles == 1 ? task : quotient(task, tiles);
-    auto* addresses = reinterpret_cast<typename Segment<T>::Operands*>(block_shared + t.teams * t.team_bytes);
-    const Segment<T> segment(data, stack, number, task * warps + warp % warps, Index{tiles} * warps,
-                             addresses + warp * warp_size);
-    if (!segment.valid()) return segment.skip_all();
     const auto tile = static_cast<int>(task - number * tiles);
-    body(StackTask{form, data.problem, segment, stack.transpose_b, block_shared + team * t.team_bytes,
-                   Worker{warp % warps % t.workers_m, warp % warps / t.workers_m, t.workers_m, t.workers_n},
-                   tiles == 1 ? 0 : tile % data.row_tiles * t.rows(),
-                   tiles == 1 ? 0 : tile / data.row_tiles * t.cols()});
+    auto* addresses =
+        reinterpret_cast<typename EntryBatch<T>::Operands*>(block_shared + t.teams * t.team_bytes);
+    const Index end = smaller((number + 1) * data.segment, stack.count);
+    bool inherits = ordered && number > 0;
+#pragma unroll 1
+    for (Index first = number * data.segment; first < end;) {
+      T* carry =
+          inherits ? static_cast<T*>(data.carries) + (number - 1) * stack.shape.m * stack.shape.n : nullptr;
+      const EntryBatch<T> batch(data.problem, stack, first, end, carry, addresses + warp * warp_size);
+      inherits = !batch.ends_a_run() && batch.c(0) == carry;
+      first += batch.count();
+      if (!batch.valid()) continue;
+      body(StackTask{form, data.problem, batch, stack.transpose_b, ordered,
+                     block_shared + team * t.team_bytes,
+                     Worker{warp % warps % t.workers_m, warp % warps / t.workers_m, t.workers_m, t.workers_n},
+                     tiles == 1 ? 0 : tile % data.row_tiles * t.rows(),
+                     tiles == 1 ? 0 : tile / data.row_tiles * t.cols()});
+    }
   }
 
   struct Pair {
@@ -56,27 +68,31 @@ class StackTask {
   };
   /// The tile's `rows` and `cols` of an entry's operands.
   __device__ Pair panels(int entry, int m, int n, int k, int rows, int cols) const {
-    const auto [a, b] = segment.operands(entry);
+    const auto [a, b] = batch.operands(entry);
     const Piece<const T> whole = b_block(aligned(b, form.b), n, k, transposed);
     return {{aligned(a, form.a) + row, 1, m, rows, form.a.conjugate != 0},
             {&whole(0, col), whole.col_stride, whole.row_stride, cols, form.b.conjugate != 0}};
   }
 
+  /// c += alpha tile, for the run that ends before `end`.
   template <class Tile>
   __device__ void add(Tile& tile, int end, int m, int rows, int cols) const {
-    T* c = item_data<T>(p.c, 0) + segment.c(end - 1) + row + Index{col} * m;
-    segment.add(tile, factor_value<T>(p.alpha, 0), Piece<T>{c, rows, cols, 1, m}, end);
+    const Piece<T> c{batch.c(end - 1) + row + Index{col} * m, rows, cols, 1, m};
+    const T alpha = factor_value<T>(p.alpha, 0);
+    if (sizeof(RealOf<T>) == 4 && ordered)  // atomics would flush subnormal floats
+      return finish(tile, rows, cols, true, alpha, true, number<T>(1), c, c);
+    tile.for_each([&](int i, int j, const T& sum) {
+      if (i < rows && j < cols) add_atomically(&c(i, j), alpha * sum);
+    });
   }
 
-  /// Calls `visit(begin, end)` for each run, in its turn.
+  /// Calls `visit(begin, end)` for each run.
   template <class Visit>
   __device__ __forceinline__ void for_each_run(const Visit& visit) const {
 #pragma unroll 1
-    for (int turn = 0; turn < segment.count();) {
-      const int begin = segment.at(turn);
-      const int end = segment.run_end(begin);
+    for (int begin = 0, end = 0; begin < batch.count(); begin = end) {
+      end = batch.run_end(begin);
       visit(begin, end);
-      turn += end - begin;
     }
   }
 
@@ -87,8 +103,8 @@ class StackTask {
 
   const GemmForm& form;
   const StackProblem& p;
-  const Segment<T>& segment;
-  bool transposed;
+  const EntryBatch<T>& batch;
+  bool transposed, ordered;
   char* shared;  ///< The team's.
   Worker warp;
   int row, col;  ///< Of the tile's first element.
@@ -115,14 +131,14 @@ __device__ __forceinline__ void run_staged(const StackTask<T>& task, const GemmT
   const int depth = smaller(k, t.depth);
   const int slabs = divide_up(k, depth);
   const int rest = k - (slabs - 1) * depth;
-  const int steps = task.segment.count() * slabs;
+  const int steps = task.batch.count() * slabs;
   const Teammate mate{threadIdx.x % t.team_threads(), static_cast<unsigned>(t.team_threads())};
   const auto end_of = [](const Dense& pool) {
     return reinterpret_cast<const char*>(
         pool.rows == unknown_size ? ~0ULL : reinterpret_cast<Index>(pool.data) + pool.rows * sizeof(T));
   };
   const auto with_step = [&](unsigned step, const auto& visit) {
-    const int entry = task.segment.at(static_cast<int>(step / slabs));
+    const auto entry = static_cast<int>(step / slabs);
     const auto [a, b] = task.panels(entry, m, n, k, rows, cols);
     visit(StagedPanel<T>(a, t.a, smaller(m, t.rows()), depth),
           StagedPanel<T>(b, t.b, smaller(n, t.cols()), depth),
@@ -152,11 +168,12 @@ __device__ __forceinline__ void run_staged(const StackTask<T>& task, const GemmT
       } else {
         tile.template add<Unroll>(a.in(slot), b.in(slot + t.a.bytes), rest);
       }
-      if (slab + 1 < slabs || task.segment.run_end(entry) != entry + 1) return;
+      if (slab + 1 < slabs || task.batch.run_end(entry) != entry + 1) return;
       task.add(tile, entry + 1, m, rows, cols);
       tile = zeros;
     });
   }
+  mate.barrier();
 }
 
 /// The specialised kernel.

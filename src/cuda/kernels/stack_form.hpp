@@ -20,10 +20,10 @@ inline constexpr int address_bytes_per_warp = 16 * warp_size;
 /// What changes from call to call. A task is one tile of the blocks of one segment.
 struct StackData {
   StackProblem problem;
-  int segment;  ///< The entries in one; at most a warp's lanes.
+  Index segment;  ///< The entries in one.
   int row_tiles, col_tiles;
   Index first_task, tasks;
-  unsigned* counters;  ///< A ticket, then a flag for each warp of each task. Null if the order is free.
+  void* carries;  ///< A block of zeros for each segment but the first. Null if none is needed.
 };
 
 }  // namespace smalti::detail::cuda

@@ -59,6 +59,11 @@ class ThreadTile {
     }
   }
 
+  template <int Steps, class Panel>
+  __device__ void add_in_rounds(const Panel& a, const Panel& b, int depth) {
+    add<Steps>(a, b, depth);
+  }
+
   /// Calls `visit(row, col, sum)` for each element, which it may change.
   template <class Visit>
   __device__ void for_each(const Visit& visit) {
@@ -162,6 +167,22 @@ class TensorTile {
     if (depth % Step::depth != 0) step(a, b, steps * Step::depth, static_cast<int>(depth % Step::depth));
   }
 
+  /// The same for a short depth that is not a constant: the loads of `Steps` steps go out together, however
+  /// few of them there are.
+  template <int Steps, class Panel>
+  __device__ void add_in_rounds(const Panel& a, const Panel& b, int depth) {
+#pragma unroll 1
+    for (int k = 0; k < depth; k += Steps * Step::depth) {
+      Fragments held[Steps];
+#pragma unroll
+      for (int s = 0; s < Steps; ++s) held[s] = load(a, b, k + s * Step::depth, depth - k - s * Step::depth);
+#pragma unroll
+      for (int s = 0; s < Steps; ++s) {
+        if (s * Step::depth < depth - k) multiply(held[s]);
+      }
+    }
+  }
+
   template <class Visit>
   __device__ void for_each(const Visit& visit) {
 #pragma unroll
@@ -184,20 +205,33 @@ class TensorTile {
   __device__ int row(int i) const { return (i * worker_.rows + worker_.row) * 16 + group(); }
   __device__ int first_col(int j) const { return (j * worker_.cols + worker_.col) * 8; }
 
+  struct Fragments {
+    typename Step::Fragment low[AtomsM], high[AtomsM], factors[AtomsN];
+  };
+
   template <class Panel>
   __device__ void step(const Panel& a, const Panel& b, Index k, int end) {
-    typename Step::Fragment low[AtomsM];
-    typename Step::Fragment high[AtomsM];
+    multiply(load(a, b, k, end));
+  }
+
+  template <class Panel>
+  __device__ Fragments load(const Panel& a, const Panel& b, Index k, int end) const {
+    Fragments f;
 #pragma unroll
     for (int i = 0; i < AtomsM; ++i) {
-      low[i] = Step::load(a, row(i), k, slot(), end);
-      high[i] = AtomsM > 1 || a.extent > 8 ? Step::load(a, row(i) + 8, k, slot(), end) : low[i];
+      f.low[i] = Step::load(a, row(i), k, slot(), end);
+      f.high[i] = AtomsM > 1 || a.extent > 8 ? Step::load(a, row(i) + 8, k, slot(), end) : f.low[i];
     }
 #pragma unroll
-    for (int j = 0; j < AtomsN; ++j) {
-      const auto factor = Step::load(b, first_col(j) + group(), k, slot(), end);
+    for (int j = 0; j < AtomsN; ++j) f.factors[j] = Step::load(b, first_col(j) + group(), k, slot(), end);
+    return f;
+  }
+
+  __device__ void multiply(const Fragments& f) {
 #pragma unroll
-      for (int i = 0; i < AtomsM; ++i) Step::add(sums_[j][i], low[i], high[i], factor);
+    for (int j = 0; j < AtomsN; ++j) {
+#pragma unroll
+      for (int i = 0; i < AtomsM; ++i) Step::add(sums_[j][i], f.low[i], f.high[i], f.factors[j]);
     }
   }
 
