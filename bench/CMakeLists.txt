@@ -3,6 +3,8 @@ find_package(BLAS REQUIRED)
 add_executable(smalti-bench
   batched.cpp
   bench.cpp
+  block_patterns.cpp
+  block_sparse.cpp
   ceilings.cpp
   dense.cpp
   main.cpp

@@ -10,21 +10,28 @@
 
 namespace smalti::bench {
 
-/// Calls `visit(name, matrix)` for each given file, in double or complex double, or else for the Laplacians
-/// of four meshes. A quick run has smaller ones.
+/// Calls `visit(name, file)` for each given file.
 template <class Visit>
-void for_each_matrix(const Settings& settings, std::size_t scalar_bytes, const Visit& visit) {
+void for_each_file(const Settings& settings, std::size_t scalar_bytes, const Visit& visit) {
   for (const std::string& path : settings.files) {
-    const MatrixFile file = read_matrix_market(path);
+const MatrixFile file = read_matrix_market(path);
     if (file.rows == 0 || file.cols == 0 || file.entries() == 0)
       throw InvalidArgument(path + " has no entries to time");
     cli::require_memory("a benchmark of " + path,
                         static_cast<double>(128 * scalar_bytes) * static_cast<double>(file.rows + file.cols));
     const std::string leaf = std::filesystem::path(path).filename().string();
-    const std::string name = leaf.substr(0, leaf.find(".mtx"));
-    file.complex ? visit(name, to_csr<std::complex<double>>(file)) : visit(name, to_csr<double>(file));
+    visit(leaf.substr(0, leaf.find(".mtx")), file);
   }
-  if (!settings.files.empty()) return;
+}
+
+/// Calls `visit(name, matrix)` for each given file, in double or complex double, or else for the Laplacians
+/// of four meshes. A quick run has smaller ones.
+template <class Visit>
+void for_each_matrix(const Settings& settings, std::size_t scalar_bytes, const Visit& visit) {
+  for_each_file(settings, scalar_bytes, [&](const std::string& name, const MatrixFile& file) {
+    file.complex ? visit(name, to_csr<std::complex<double>>(file)) : visit(name, to_csr<double>(file));
+  });
+if (!settings.files.empty()) return;
   const int divisor = settings.quick ? 2 : 1;
   const auto stencil = [&](const char* name, int side, int dimensions, bool corners, int unknowns) {
     side /= divisor;

@@ -98,7 +98,7 @@ void measure_stack(Bench& bench, const SetUp& set_up, const Sides& sides, Random
                  flops,
                  share * elements * sizeof(T),
                  {"smalti", [&] { multiply_stack(q, stack, pool(a), pool(b), pool(c)); }},
-                 stack_peers(q, {bench.settings().type, entries, run_length, a.data(), b.data(), c.data()}),
+                 stack_peers(q, {bench.settings().type, entries, a.data(), b.data(), c.data()}),
                  [&] { c.restore(); },
                  error,
                  tolerance<T>(run_length * most.k)});

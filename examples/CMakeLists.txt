@@ -1,7 +1,8 @@
 # Each example checks its own result, and runs as a test on the best device present.
-foreach(name quickstart transpose bilinear_form newton)
+foreach(path quickstart transpose bilinear_form newton purification/purification)
+  get_filename_component(name ${path} NAME)
   add_executable(example-${name})
-  smalti_kernel_sources(example-${name} ${name}.cpp)
+  smalti_kernel_sources(example-${name} ${path}.cpp)
   smalti_configure(example-${name})
   target_link_libraries(example-${name} PRIVATE smalti::smalti)
   add_test(NAME example.${name} COMMAND example-${name})

@@ -1,7 +1,9 @@
 # smalti_objects is the whole library with its internals visible, for the tests of those internals.
 add_library(smalti_objects OBJECT
   backend/backend.cpp
+  blocks/dense_route.cpp
   cpu/backend.cpp
+  cpu/block_product.cpp
   cpu/fibres.cpp
   cpu/gemm.cpp
   cpu/gemm_tiles.cpp
@@ -19,8 +21,13 @@ add_library(smalti_objects OBJECT
   cpu/triangular.cpp
   io/convert.cpp
   io/line_reader.cpp
+  io/read_block_sizes.cpp
   io/read_matrix_market.cpp
   io/write_matrix_market.cpp
+  ops/block_call.cpp
+  ops/block_product.cpp
+  ops/block_sparse.cpp
+  ops/block_sparse_matrix.cpp
   ops/checks.cpp
   ops/elementwise.cpp
   ops/gemm.cpp
@@ -40,7 +47,17 @@ add_library(smalti_objects OBJECT
   sparse/triangular.cpp
   support/replacement_file.cpp)
 smalti_kernel_sources(smalti_objects
+  blocks/convert.cpp
+  blocks/elementwise.cpp
+  blocks/footprint.cpp
+  blocks/matrix.cpp
+  blocks/product.cpp
+  blocks/reductions.cpp
+  blocks/routes.cpp
+  blocks/strip_lists.cpp
+  blocks/strip_route.cpp
   krylov/krylov.cpp
+  portable/block_product.cpp
   portable/copy.cpp
   portable/gemm.cpp
   portable/pool.cpp
@@ -118,6 +135,7 @@ if(SMALTI_HAS_CUDA)
     cuda/stack_form.cpp
     cuda/stack_selection.cpp
     cuda/stream.cpp
+    cuda/strips.cu
     cuda/tiled_gemm.cu
     cuda/triangular.cu
     cuda/vendor_gemm.cpp)

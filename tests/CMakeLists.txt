@@ -31,6 +31,8 @@ function(run_tests name device shards)
 endfunction()
 
 add_test_program(conformance smalti
+  conformance/block_product_test.cpp
+  conformance/block_sparse_test.cpp
   conformance/container_test.cpp
   conformance/dense_test.cpp
   conformance/elementwise_test.cpp
@@ -55,13 +57,14 @@ run_tests(conformance cpu 1)
 run_tests(conformance.avx2 cpu 1 --isa=avx2 --gtest_filter=-Team*:Range*:Reducer*)
 run_tests(conformance.baseline cpu 1 --isa=baseline --gtest_filter=-Team*:Range*:Reducer*)
 run_tests(conformance cuda 8)
-set(portable_tests --portable --gtest_filter=Gemm*:Dense*:Mixed*:Recording*:Spmm*:Stack*:Triangular*:Ilu*)
+set(portable_tests --portable --gtest_filter=BlockProduct*:Gemm*:Dense*:Mixed*:Recording*:Spmm*:Stack*:Triangular*:Ilu*)
 run_tests(conformance.portable cpu 1 ${portable_tests})
 run_tests(conformance.portable cuda 4 ${portable_tests})
 
-add_test_program(unit smalti_objects unit/bookkeeping_test.cpp unit/matrix_market_test.cpp unit/merging_test.cpp unit/view_test.cpp)
+add_test_program(unit smalti_objects
+  unit/block_routes_test.cpp unit/bookkeeping_test.cpp unit/matrix_market_test.cpp unit/merging_test.cpp unit/view_test.cpp)
 run_tests(unit cpu 1)
-run_tests(unit cuda 1 --gtest_filter=Merged*)
+run_tests(unit cuda 1 --gtest_filter=Merged*:BlockRout*)
 
 if(SMALTI_HAS_CUDA)
   target_sources(test-unit PRIVATE unit/cuda_selection_test.cpp)
@@ -81,8 +84,8 @@ run_tests(growth cuda 1)
 set_tests_properties(growth.cuda PROPERTIES RUN_SERIAL ON)  # it watches the whole device's memory
 
 if(SMALTI_PROGRAMS)
-  add_test_program(programs "smalti;nlohmann_json::nlohmann_json" cli/bench_test.cpp cli/smalti_test.cpp cli/tune_test.cpp)
-  add_dependencies(test-programs smalti_cli smalti-bench)
+  add_test_program(programs "smalti;nlohmann_json::nlohmann_json" cli/bench_test.cpp cli/purification_test.cpp cli/smalti_test.cpp cli/tune_test.cpp)
+  add_dependencies(test-programs smalti_cli smalti-bench example-purification)
   run_tests(programs cpu 1)
   run_tests(programs cuda 4)
 endif()

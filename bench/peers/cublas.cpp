@@ -3,6 +3,7 @@
 #include <cublas_v2.h>
 
 #include <map>
+#include <utility>
 
 #include "data.hpp"
 #include "peers/cuda_common.hpp"
@@ -53,11 +54,13 @@ void add_gemms(const Handle& handle, const BatchedGemm& p, Contenders& out) {
 /// A batch may not name a block of c twice, so there is one for each shape and each place within a run.
 Contender stack_in_batches(const Queue& q, const StackJob& job) {
   std::map<std::array<int, 4>, std::array<std::vector<const void*>, 3>> batches;
-  for (Index i = 0; const auto& e : job.entries) {
+  int place = 0;
+  for (int last = -1; const auto& e : job.entries) {
+ place = std::exchange(last, e.c) == e.c ? place + 1 : 0;
     const auto at = [&](const void* pool, int offset) {
       return static_cast<const char*>(pool) + offset * detail::size_of(job.type);
     };
-    auto& [a, b, c] = batches[{static_cast<int>(i++ % job.run_length), e.m, e.n, e.k}];
+    auto& [a, b, c] = batches[{place, e.m, e.n, e.k}];
     a.push_back(at(job.a, e.a));
     b.push_back(at(job.b, e.b));
     c.push_back(at(job.c, e.c));

@@ -34,11 +34,14 @@ struct Call {
     SMALTI_CHECKED(cudaSetDevice, q.device().ordinal);
     handle = own(cusparseCreate, cusparseDestroy);
     SMALTI_CHECKED(cusparseSetStream, handle.get(), q.cuda_stream());
-    a = own(cusparseCreateCsr, cusparseDestroySpMat, m.rows, m.cols, m.entries, const_cast<int*>(m.offsets),
+    a = sparse(m);
+  }
+
+  std::shared_ptr<cusparseSpMatDescr> sparse(const SparseMatrix& m) const {
+    return own(cusparseCreateCsr, cusparseDestroySpMat, m.rows, m.cols, m.entries, const_cast<int*>(m.offsets),
             const_cast<int*>(m.columns), const_cast<void*>(m.values), CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I,
             CUSPARSE_INDEX_BASE_ZERO, type);
   }
-
   auto vector(const void* data, int size) const {
     return own(cusparseCreateDnVec, cusparseDestroyDnVec, size, const_cast<void*>(data), type);
   }
@@ -106,6 +109,37 @@ class Cusparse final : public Peer {
       };
       call.add_product(apply, cusparseSpMM_bufferSize, cusparseSpMM_preprocess, cusparseSpMM, out);
     }
+  }
+
+  /// Its memory comes from the queue's pool, as ours does.
+  void sparse_product(const Queue& q, const SparseProductJob& job, Contenders& out) const override {
+    const auto run = [call = Call(q, job.a), job, held = std::make_shared<std::array<detail::Memory, 3>>()] {
+      const auto take = [&](std::size_t bytes) { return call.q.backend()->allocate_temporary(bytes + 1); };
+      auto& [offsets, columns, values] = *held;
+      offsets = take((job.a.rows + 1) * sizeof(int));
+      *job.c = {job.a.type, job.a.rows, job.b.cols, 0, static_cast<int*>(offsets.get()), nullptr, nullptr};
+      const auto apply = [&, b = call.sparse(job.b), plan = own(cusparseSpGEMM_createDescr, cusparseSpGEMM_destroyDescr)](
+                             cusparseSpMatDescr* c, auto function, auto... last) {
+        check(function(call.handle.get(), no_transpose, no_transpose, call.one.get(), call.a.get(), b.get(), call.zero.get(), c,
+                       call.type, CUSPARSE_SPGEMM_DEFAULT, plan.get(), last...), "sparse product");
+      };
+      const auto c = call.sparse(*job.c);
+      std::vector<detail::Memory> buffers;
+      for (const auto phase : {cusparseSpGEMM_workEstimation, cusparseSpGEMM_compute}) {
+        std::size_t bytes = 0;
+        apply(c.get(), phase, &bytes, nullptr);
+        apply(c.get(), phase, &bytes, buffers.emplace_back(take(bytes)).get());
+      }
+      std::array<std::int64_t, 3> sizes{};
+      SMALTI_CHECKED(cusparseSpMatGetSize, c.get(), sizes.data(), &sizes[1], &sizes[2]);
+      columns = take(sizes[2] * sizeof(int));
+      values = take(sizes[2] * detail::size_of(job.a.type));
+      SMALTI_CHECKED(cusparseCsrSetPointers, c.get(), offsets.get(), columns.get(), values.get());
+      apply(c.get(), cusparseSpGEMM_copy);
+      job.c->columns = static_cast<int*>(columns.get());
+      job.c->values = values.get();
+    };
+    out.push_back({name(), run});
   }
 
   void solve(const Queue& q, const SparseJob& job, Contenders& out) const override {

@@ -50,11 +50,15 @@ Contender mixed_loop(const std::string& name, const Queue& q, const std::vector<
 /// The same with `multiply(i, a, b, c)` for each entry of a stack. A thread takes whole runs.
 template <class T, class Multiply>
 Contender stack_loop(const std::string& name, const Queue& q, const StackJob& job, const Multiply& multiply) {
-  return {name, [threads = q.device().units, job, multiply] {
+  std::vector<Index> runs;
+  for (Index i = 0; i <= std::ssize(job.entries); ++i) {
+    if (i == 0 || i == std::ssize(job.entries) || job.entries[i].c != job.entries[i - 1].c) runs.push_back(i);
+  }
+  return {name, [threads = q.device().units, job, runs, multiply] {
 #pragma omp parallel for num_threads(threads)
-            for (Index first = 0; first < std::ssize(job.entries); first += job.run_length) {
-              for (Index i = first; i < first + job.run_length; ++i) {
-                const auto& e = job.entries[i];
+            for (Index run = 1; run < std::ssize(runs); ++run) {
+for (Index i = runs[run - 1]; i < runs[run]; ++i) {
+const auto& e = job.entries[i];
                 multiply(i, static_cast<const T*>(job.a) + e.a, static_cast<const T*>(job.b) + e.b,
                          static_cast<T*>(job.c) + e.c);
               }

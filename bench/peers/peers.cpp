@@ -40,6 +40,7 @@ Contenders vector_peers(const Queue& q, const VectorJob& job) { return gather(q,
 Contenders spmm_peers(const Queue& q, const SparseJob& job) { return gather(q, job, &Peer::spmm); }
 Contenders solve_peers(const Queue& q, const SparseJob& job) { return gather(q, job, &Peer::solve); }
 
+Contenders sparse_product_peers(const Queue& q, const SparseProductJob& job) { return gather(q, job, &Peer::sparse_product); }
 Contenders team_peers(const Queue& q, const TeamJob& job) { return gather(q, job, &Peer::team); }
 
 double vendor_peak_flops(const Queue& q, ScalarType type) {

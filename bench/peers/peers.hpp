@@ -26,11 +26,11 @@ struct BatchedGemm {
   int ldb() const { return transpose_b ? n : k; }
 };
 
-/// Runs of `run_length` entries share a block of c. The entries are on the host.
+/// The entries of each block of c follow each other. The entries are on the host.
 struct StackJob {
   ScalarType type;
   const std::vector<MixedStackEntry<int>>& entries;
-  Index run_length;
+  
   const void* a;
   const void* b;
   void* c;
@@ -70,6 +70,12 @@ struct SparseJob {
   int out_rows() const { return transposed ? a.cols : a.rows; }
 };
 
+/// Each run finds a b anew, and describes it in `c`. Its rows may be unsorted.
+struct SparseProductJob {
+  SparseMatrix a, b;
+  SparseMatrix* c;
+};
+
 /// A kernel of the team suite. `run` leaves its results on the host, in `out`.
 struct TeamJob {
   enum class Kind { empty, large_functor, sum, sum_of_16, min_max, dot, bilinear };
@@ -94,7 +100,8 @@ class Peer {
   virtual void vectors(const Queue& /*q*/, const VectorJob& /*job*/, Contenders& /*out*/) const {}
   virtual void spmm(const Queue& /*q*/, const SparseJob& /*job*/, Contenders& /*out*/) const {}
   virtual void solve(const Queue& /*q*/, const SparseJob& /*job*/, Contenders& /*out*/) const {}
-  virtual void team(const Queue& /*q*/, const TeamJob& /*job*/, Contenders& /*out*/) const {}
+  virtual void sparse_product(const Queue& /*q*/, const SparseProductJob& /*job*/, Contenders& /*out*/) const {}
+virtual void team(const Queue& /*q*/, const TeamJob& /*job*/, Contenders& /*out*/) const {}
   /// Operations a second on a large product, or 0 if it has none.
   virtual double peak_flops(const Queue& /*q*/, ScalarType /*type*/) const { return 0; }
 };
@@ -116,6 +123,7 @@ Contenders stack_peers(const Queue& q, const StackJob& job);
 Contenders vector_peers(const Queue& q, const VectorJob& job);
 Contenders spmm_peers(const Queue& q, const SparseJob& job);
 Contenders solve_peers(const Queue& q, const SparseJob& job);
+Contenders sparse_product_peers(const Queue& q, const SparseProductJob& job);
 Contenders team_peers(const Queue& q, const TeamJob& job);
 double vendor_peak_flops(const Queue& q, ScalarType type);
 

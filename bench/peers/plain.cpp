@@ -1,5 +1,7 @@
 // The loops that a simulation code would write by hand.
 #include <algorithm>
+#include <numeric>
+#include <utility>
 
 #include "peers/host_common.hpp"
 
@@ -109,7 +111,55 @@ void transpose(const VectorJob& job, int threads) {
   }
 }
 
+/// Gustavson's method: one pass counts each row of the product, and another fills it.
+template <class T>
+struct SparseProduct {
+  SparseProductJob job;
+  int threads;
+  std::vector<int> offsets, columns;
+  std::vector<T> values;
+
+  template <bool Fills>
+  void pass() {
+    const SparseMatrix a = job.a;
+    const SparseMatrix b = job.b;
+#pragma omp parallel num_threads(threads)
+    {
+      std::vector<std::pair<int, int>> seen(b.cols, {-1, 0});  // in which row, and at which place
+#pragma omp for schedule(dynamic, 64)
+      for (int row = 0; row < a.rows; ++row) {
+        int next = Fills ? offsets[row] : 0;
+        for (int p = a.offsets[row]; p < a.offsets[row + 1]; ++p) {
+          for (int r = b.offsets[a.columns[p]], end = b.offsets[a.columns[p] + 1]; r < end; ++r) {
+            auto& [last, place] = seen[b.columns[r]];
+            if (std::exchange(last, row) != row) place = next++;
+            if constexpr (Fills) {
+              columns[place] = b.columns[r];
+              values[place] += static_cast<const T*>(a.values)[p] * static_cast<const T*>(b.values)[r];
+            }
+          }
+        }
+        if (!Fills) offsets[row + 1] = next;
+      }
+    }
+  }
+
+  void operator()() {
+    offsets.assign(job.a.rows + 1, 0);
+    pass<false>();
+    std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
+    columns.resize(offsets.back());
+    values.assign(offsets.back(), T{});
+    pass<true>();
+    *job.c = {job.a.type, job.a.rows, job.b.cols, offsets.back(), offsets.data(), columns.data(), values.data()};
+  }
+};
+
 class Plain final : public Peer {
+  void sparse_product(const Queue& q, const SparseProductJob& job, Contenders& out) const override {
+    for_blas_type(job.a.type, [&]<class T>(T) { out.push_back({"plain loop", SparseProduct<T>{job, q.device().units}}); });
+  }
+
   void gemm(const Queue& q, const BatchedGemm& p, Contenders& out) const override {
     if (p.type != ScalarType::f16) return;
     out.push_back(item_loop<half>(

@@ -35,12 +35,15 @@ using IfPolicy = std::enable_if_t<!std::is_convertible_v<Policy, Label>, int>;
 
 template <class Policy>
 auto space_of(const Policy& policy, Launch& launch) {
-  if constexpr (std::is_integral_v<Policy>) {
-    return space_of(RangePolicy(0, static_cast<Index>(policy)), launch);
-  } else {
-    launch.size = policy.size();
-    return policy;
-  }
+  const auto space = [&] {
+    if constexpr (std::is_integral_v<Policy>) {
+      return RangePolicy(0, static_cast<Index>(policy));
+    } else {
+      return policy;
+    }
+  }();
+  launch.size = space.size();
+  return space;
 }
 template <class Bounds>
 League<Bounds> space_of(const TeamPolicy<Bounds>& policy, Launch& launch) {

@@ -1,6 +1,7 @@
 // All of smalti's C++ interface.
 #pragma once
 
+#include <smalti/block_sparse.hpp>
 #include <smalti/container.hpp>
 #include <smalti/device_csr.hpp>
 #include <smalti/elementwise.hpp>

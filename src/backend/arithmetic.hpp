@@ -124,6 +124,15 @@ SMALTI_FUNCTION inline RealOf<S> modulus(S a) {
   }
 }
 
+template <class S>
+SMALTI_FUNCTION constexpr RealOf<S> real_part(S a) {
+  if constexpr (is_complex<S>) {
+    return a.real;
+  } else {
+    return a;
+  }
+}
+
 /// `real + i imag` in a computing type. A real type drops `imag`.
 template <class S>
 SMALTI_FUNCTION constexpr S number(double real, double imag = 0) {

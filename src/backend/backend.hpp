@@ -12,12 +12,16 @@
 #include "backend/launcher.hpp"
 #include "backend/problems.hpp"
 #include "backend/stack_tuning.hpp"
+#include "backend/strips.hpp"
 #include "backend/triangular_plan.hpp"
 #include "backend/waiting_kernels.hpp"
 
 namespace smalti::detail {
 
 class TuningTable;
+namespace blocks {
+struct Arena;
+}  // namespace blocks
 
 /// A movable point in the order of a device's queues.
 class Marker {
@@ -108,6 +112,10 @@ class Backend {
   virtual bool multiply_stack(const StackProblem& /*problem*/) { return false; }
   /// Null if its stacks have no parameters.
   virtual StackTuning* stack_tuning() { return nullptr; }
+  /// Gives false to leave a block-sparse product to the portable kernel.
+  virtual bool multiply_blocks(const BlockProduct& /*problem*/, const BlockWork& /*work*/) { return false; }
+  /// Null if it has no fast kernel for such products of that type on packed operands.
+  virtual StripKernel* strip_kernel(ScalarType /*type*/) { return nullptr; }
   /// Gives null to leave the triangle to the sliced plan.
   virtual std::unique_ptr<TriangularPlan> plan_triangular(ScalarType /*type*/,
                                                           const LevelledTriangle& /*triangle*/) {
@@ -117,6 +125,7 @@ class Backend {
   virtual WaitingKernels* waiting_kernels() { return nullptr; }
 
   std::shared_ptr<const TuningTable> tuning_table;  ///< Null until the first stack.
+  std::weak_ptr<const blocks::Arena> block_arena;
 
  private:
   /// If `calls` throws, the queue must be left as it was.

@@ -76,6 +76,7 @@ struct SortJob {
   Key* spare_keys;
   Index* numbers = nullptr;
   Index* spare_numbers = nullptr;
+  int unordered_bits = 64;  ///< The keys ascend already in all but so many low bits.
 };
 
 }  // namespace smalti::detail

@@ -86,7 +86,7 @@ class CpuBackend final : public Backend {
 
   Launcher& launcher() override { return launcher_; }
   void sort(SortJob& job) override {
-    threads_.perform([job] { cpu::sort(job); });
+    threads_.perform([this, job] { cpu::sort(threads_, job); });
   }
   const FaultSlot& faults() const override { return faults_; }
   void surface_faults() override {
@@ -104,6 +104,10 @@ class CpuBackend final : public Backend {
   bool needs_groups(StackOrder /*order*/) const override { return false; }
   bool multiply_stack(const StackProblem& problem) override {
     threads_.perform(cpu::multiply_stack, problem);
+    return true;
+  }
+  bool multiply_blocks(const BlockProduct& problem, const BlockWork& work) override {
+    cpu::multiply_blocks(threads_, problem, work);
     return true;
   }
   StackTuning* stack_tuning() override { return &stack_tuning_; }

@@ -10,12 +10,13 @@ void gemm(Threads& threads, const GemmProblem& problem);
 bool gemv(Threads& threads, const GemmProblem& problem);
 bool system_gemm(const Threads& threads, const GemmProblem& problem);
 void multiply_stack(Threads& threads, const StackProblem& problem);
+void multiply_blocks(Threads& threads, const BlockProduct& problem, const BlockWork& work);
 void spmm(Threads& threads, const SpmmProblem& problem);
 void spmm_in_half(Threads& threads, const SpmmProblem& problem);
 void spmm_transposed(Threads& threads, const SpmmProblem& problem);
 std::unique_ptr<TriangularPlan> plan_triangular(const Threads& threads, ScalarType type,
                                                 const LevelledTriangle& triangle);
-void sort(const SortJob& job);
+void sort(const Threads& threads, const SortJob& job);
 
 /// The threads of a queue on the CPU.
 Threads& threads_of(Backend& queue);

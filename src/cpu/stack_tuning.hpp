@@ -15,12 +15,15 @@ struct StackSteps {
   int ahead;    ///< The entries by which fetches run ahead.
 };
 
+/// For products whose operands have so many elements.
+inline StackSteps steps_for(ScalarType type, Index elements) {
+  const auto entries = static_cast<int>(std::clamp<Index>((16 << 10) / size_of(type) / elements, 1, StackSteps::most));
+  return {entries, std::min(entries, 12)};
+}
+
 inline StackSteps stack_steps(const StackProblem& p) {
   if (p.tuned.given != 0) return {p.tuned.values[0], p.tuned.values[1]};
-  const BlockShape& s = p.stack.shape;
-  const Index fitting = (16 << 10) / size_of(p.type) / ((s.m + s.n) * s.k);
-  const auto entries = static_cast<int>(std::clamp<Index>(fitting, 1, StackSteps::most));
-  return {entries, std::min(entries, 12)};
+  return steps_for(p.type, (p.stack.shape.m + p.stack.shape.n) * p.stack.shape.k);
 }
 
 class CpuStackTuning final : public StackTuning {

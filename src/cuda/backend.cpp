@@ -85,7 +85,7 @@ class GraphReplay final : public Replay {
   std::shared_ptr<CUgraphExec_st> graph_;
 };
 
-class CudaBackend final : public Backend, WaitingKernels {
+class CudaBackend final : public Backend, WaitingKernels, StripKernel {
  public:
   template <class... Borrowed>
   explicit CudaBackend(CUcontext context, Borrowed... stream)
@@ -168,6 +168,9 @@ class CudaBackend final : public Backend, WaitingKernels {
     return true;
   }
   StackTuning* stack_tuning() override { return &stack_tuning_; }
+  StripKernel* strip_kernel(ScalarType type) override {
+    return !is_single_type(type) || stream_.limits().fast_doubles ? this : nullptr;
+  }
   WaitingKernels* waiting_kernels() override { return this; }
 
  private:
@@ -177,6 +180,7 @@ class CudaBackend final : public Backend, WaitingKernels {
     operation(stream_, arguments...);
   }
 
+  void multiply(const StripProblem& problem) override { enter(multiply_strips, problem); }
   void find_levels(const SparsePattern& pattern, unsigned* level) override {
     enter(cuda::find_levels, pattern, level);
   }

@@ -23,6 +23,7 @@ void gemv(const Stream& stream, const GemmProblem& problem, const GemvTiling& ti
 void multiply_stack(Stream& stream, StackKernels& kernels, const StackProblem& problem);
 /// A null kernel stands for the general one.
 void launch_stack(Stream& stream, const StackProblem& problem, const StackTiling& tiling, CUkernel kernel);
+void multiply_strips(Stream& stream, const StripProblem& problem);
 void spmm(Stream& stream, const SpmmProblem& problem, const SpmmTiling& tiling);
 void sort(Stream& stream, SortJob& job);
 void find_levels(Stream& stream, const SparsePattern& pattern, unsigned* level);

@@ -38,6 +38,13 @@ Memory own(void* block, CUcontext context, cudaError_t (*release)(void*)) {
           }};
 }
 
+/// For destructors, which drop errors.
+bool in_capture(cudaStream_t stream) noexcept {
+  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+  cudaStreamIsCapturing(stream, &status);
+  return status != cudaStreamCaptureStatusNone;
+}
+
 /// A pool that keeps what is freed until it is trimmed. Null if the device has no pools.
 std::shared_ptr<CUmemPoolHandle_st> create_pool(CUcontext context, int ordinal) {
   int supported = 0;
@@ -158,7 +165,11 @@ Memory Stream::allocate_temporary(std::size_t bytes) {
   check_allocation(cudaMallocFromPoolAsync(&block, bytes, pool_.get(), handle_), bytes);
   return {block, [this](void* data) {
             const SetupScope inner(context_);
-            cudaFreeAsync(data, handle_);
+            if (!in_capture(handle_)) {
+cudaFreeAsync(data, handle_);
+            } else {  // a graph cannot free what it did not allocate
+              outgrown_.push_back(own(data, context_, cudaFree));
+            }
           }};
 }
 
@@ -166,8 +177,8 @@ void Stream::release_temporaries() noexcept {
   constexpr std::size_t kept = 32 << 20;  // spares small set-ups the time to map memory
   if (!pool_) return;
   const SetupScope scope(context_);
-  cudaStreamSynchronize(handle_);
-  cudaMemPoolTrimTo(pool_.get(), kept);
+  if (!in_capture(handle_)) cudaStreamSynchronize(handle_);
+ cudaMemPoolTrimTo(pool_.get(), kept);
 }
 
 Memory Stream::allocate_host(std::size_t bytes) const {

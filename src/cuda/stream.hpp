@@ -132,7 +132,7 @@ class Stream {
   Buffer counters_;
   std::shared_ptr<CUmemPoolHandle_st> pool_;
   std::unordered_map<const void*, ChainedKernel> chained_kernels_;
-  std::vector<Memory> outgrown_;  // a graph may still use these; they add up to less than the current ones
+  std::vector<Memory> outgrown_;  // a graph may still use these, or they were dropped during its capture
 };
 
 }  // namespace smalti::detail::cuda

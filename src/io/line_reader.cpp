@@ -46,7 +46,7 @@ std::optional<std::string_view> LineReader::next() {
   }
   const std::string_view line = unread_.substr(0, end);
   unread_.remove_prefix(std::min(unread_.size(), line.size() + 1));
-  return line;
+  return line_ == 1 && line.starts_with("\xEF\xBB\xBF") ? line.substr(3) : line;  // UTF-8's byte-order mark
 }
 
 std::string_view take_word(std::string_view& line) {

@@ -122,8 +122,8 @@ class Parser {
     while (first.empty()) {
       const auto line = lines_.next();
       if (!line) lines_.fail("the file is empty");
-      rest_ = line->starts_with("\xEF\xBB\xBF") ? line->substr(3) : *line;  // UTF-8's byte-order mark
-      first = take_word(rest_);
+      rest_ = *line;
+first = take_word(rest_);
     }
     if (const std::string banner = lower_case(first);
         banner != "%%matrixmarket" && banner != "%matrixmarket") {

@@ -5,6 +5,7 @@
 
 #include <smalti/queue.hpp>
 
+#include "backend/block_product.hpp"
 #include "backend/stack.hpp"
 #include "sparse/level_schedule.hpp"
 
@@ -23,6 +24,8 @@ Stack sort_stack(const Queue& q, const Stack& stack, Index c_size, void* memory)
 Index bytes_to_sort(const Stack& stack);
 void transpose_blocks(const Queue& q, const BlockList& list, Index rows);
 void block_norms(const Queue& q, const BlockList& list, const Dense& norms);
+
+void multiply_blocks(const Queue& q, const BlockProduct& problem);
 
 /// a is not transposed.
 void spmm(const Queue& q, const SpmmProblem& problem);

@@ -70,12 +70,8 @@ struct BlockNorm {
                            : list.size;
     const T* block = size == 0 ? nullptr : block_at<T>(list, i, size);
     if (block == nullptr && size != 0) return;
-    using Sum = typename Squares<T>::Sum;
-    Sum total{};
-    parallel_reduce(
-        TeamVectorRange(team, size), [&](Index at, Sum& sum) { Squares<T>().add(block[at], block[at], sum); },
-        total);
-    single(PerTeam(team), [&] { piece_of<RealOf<T>>(norms, 0)(i, 0) = Squares<T>::finish(total); });
+    const auto norm = norm_across(TeamVectorRange(team, size), block);
+single(PerTeam(team), [&] { piece_of<RealOf<T>>(norms, 0)(i, 0) = norm; });
   }
 };
 

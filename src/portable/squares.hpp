@@ -4,6 +4,8 @@
 #include <cmath>
 #include <type_traits>
 
+#include <smalti/team/nested.hpp>
+
 #include "backend/arithmetic.hpp"
 
 namespace smalti::detail::portable {
@@ -60,5 +62,14 @@ struct Squares {
     }
   }
 };
+
+/// The norm of some elements, for all who share their range.
+template <class T, class Range>
+SMALTI_FUNCTION auto norm_across(const Range& range, const T* values) {
+  using Sum = typename Squares<T>::Sum;
+  Sum total{};
+  parallel_reduce(range, [&](Index at, Sum& sum) { Squares<T>().add(values[at], values[at], sum); }, total);
+  return Squares<T>::finish(total);
+}
 
 }  // namespace smalti::detail::portable

@@ -4,6 +4,7 @@
 
 #include "backend/dispatch.hpp"
 #include "portable/operations.hpp"
+#include "portable/quad.hpp"
 #include "sparse/array.hpp"
 
 namespace smalti::detail::portable {
@@ -12,23 +13,6 @@ namespace {
 template <class T>
 struct MultiplyRun {
   StackProblem p;
-
-  /// Rows `i` and columns `j` of the block, over the entries from `first` to `last - 1`.
-  SMALTI_FUNCTION void add(Index first, Index last, const Index (&i)[2], const Index (&j)[2],
-                           T (&sums)[2][2]) const {
-    for (Index at = first; at < last; ++at) {
-      const StackProduct e = product_at(p.stack, at);
-      const T* a = item_data<T>(p.a, 0) + e.a;
-      const Piece<T> b = b_block(item_data<T>(p.b, 0) + e.b, e.n, e.k, p.stack.transpose_b);
-      for (Index l = 0; l < e.k; ++l, a += e.m) {
-        for (int x = 0; x < 4; ++x) {
-          T& sum = sums[x / 2][x % 2];
-          sum = multiply_add(conjugate_if(p.a.conjugate, a[i[x % 2]]),
-                             conjugate_if(p.b.conjugate, b(l, j[x / 2])), sum);
-        }
-      }
-    }
-  }
 
   SMALTI_FUNCTION void operator()(const Team& team) const {
     const Index first = team.league_rank();
@@ -44,21 +28,14 @@ struct MultiplyRun {
       return;
     }
     if (!adds) return;
-    const Index down = divide_up(head.m, 2);
-    const Index across = divide_up(head.n, 2);
-    T* c = item_data<T>(p.c, 0) + head.c;
-    parallel_for(TeamVectorRange(team, down * across), [&](Index t) {
-      const Index col = quotient(t, down);
-      const Index row = t - col * down;
-      T sums[2][2] = {};
-      add(first, last, {row, smaller(row + down, head.m - 1)}, {col, smaller(col + across, head.n - 1)},
-          sums);
-      for (int x = 0; x < 4; ++x) {
-        const Index i = row + x % 2 * down;
-        const Index j = col + x / 2 * across;
-        if (i < head.m && j < head.n)
-          c[i + j * head.m] = multiply_add(alpha, sums[x / 2][x % 2], c[i + j * head.m]);
+    parallel_for(TeamVectorRange(team, quads_in(head.m, head.n)), [&](Index number) {
+      Quad<T> quad(number, head.m, head.n);
+      for (Index at = first; at < last; ++at) {
+        const StackProduct e = product_at(p.stack, at);
+        quad.add(Piece<T>{item_data<T>(p.a, 0) + e.a, e.m, e.k, 1, e.m}, p.a.conjugate,
+                 b_block(item_data<T>(p.b, 0) + e.b, e.n, e.k, p.stack.transpose_b), p.b.conjugate, e.k);
       }
+      quad.add_to(item_data<T>(p.c, 0) + head.c, alpha);
     });
   }
 };

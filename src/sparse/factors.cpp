@@ -18,12 +18,6 @@ struct FindDiagonal {
   }
 };
 
-template <class T>
-SMALTI_FUNCTION T real_part(T value) {
-  if constexpr (is_complex<T>) value.imag = 0;
-  return value;
-}
-
 /// Gathers a row of the matrix, and moves its diagonal entry away from zero by the shift.
 template <class T>
 struct LoadRow {
@@ -45,7 +39,7 @@ struct LoadRow {
         Max(largest));
     single(PerThread(team), [&] {
       T diagonal = p.pattern.value<T>(values, p.diagonal[row]);
-      if (hermitian) diagonal = real_part(diagonal);
+      if (hermitian) diagonal = number<T>(real_part(diagonal));
       if (shift != 0) {
         const T direction = equals(diagonal, 0) ? number<T>(1) : diagonal / number<T>(modulus(diagonal));
         diagonal = multiply_add(direction, number<T>(shift * (largest > 0 ? largest : 1)), diagonal);
@@ -64,7 +58,7 @@ struct MirrorRow {
     T* values = static_cast<T*>(p.values);
     T pivot{};
     single(
-        PerThread(team), [&](T& own) { own = values[p.diagonal[row]] = real_part(values[p.diagonal[row]]); },
+        PerThread(team), [&](T& own) { own = values[p.diagonal[row]] = number<T>(real_part(values[p.diagonal[row]])); },
         pivot);
     parallel_for(ThreadVectorRange(team, p.diagonal[row] + 1, p.pattern.offsets[row + 1]), [&](Index e) {
       values[e] = pivot * conjugate_if(true, values[p.pattern.find(p.pattern.columns[e], row)]);

@@ -13,8 +13,8 @@ struct Keys {
 };
 
 /// Sorts by the low `bits` bits, which are all that the keys have. Equal keys keep their order if their
-/// numbers ascend.
-void sort(const Queue& q, Keys& keys, int bits);
+/// numbers ascend. It may help to know that they ascend already in all but `unordered_bits`.
+void sort(const Queue& q, Keys& keys, int bits, int unordered_bits = 64);
 
 /// Each of the sorted keys once. If `with_runs`, their numbers say where each one's run began, and one more
 /// number where the last ended. Waits for `q`.

@@ -59,6 +59,24 @@ TEST_F(Program, MultipliesByTheFilesKinds) {
   EXPECT_EQ(result_of({"multiply", sparse("none.mtx", "1 2 0\n"), b}), (Values{0, 0}));
 }
 
+TEST_F(Program, MultipliesSparseMatricesInBlocks) {
+  EXPECT_EQ(result_of({"multiply", a, a}), (Values{8, 3, 12, 5}));
+  EXPECT_EQ(result_of({"multiply", b, a, "--blocks", "2"}), (Values{8, 12, 12, 18}));
+  EXPECT_TRUE(read_matrix_market(output).sparse);
+  const std::string d = sparse("d.mtx", "3 3 3\n1 1 0.25\n2 2 0.25\n3 3 2\n");
+  for (const char* sizes : {"1\n2\n", "\xEF\xBB\xBF 1\t\r\n\r\n2"}) {
+    EXPECT_EQ(result_of({"multiply", d, d, "--blocks", folder.write("sizes", sizes), "--filter", "0.1"}),
+              (Values{0, 0, 0, 0, 0.0625, 0, 0, 0, 4}));
+  }
+  EXPECT_TRUE(fails(1, {"multiply", d, d, "--blocks", "2"}, {"blocks of 2", "3 rows"}));
+  EXPECT_TRUE(fails(1, {"multiply", a, a, "--blocks", folder / "sizes"}, {"add up to 3", "2 rows"}));
+  EXPECT_TRUE(fails(1, {"multiply", d, d, "--blocks", folder.write("bad", "1\n2.0\n")}, {"line 2", "2.0"}));
+  EXPECT_TRUE(fails(1, {"multiply", d, d, "--blocks", folder.write("bad", "1\r2\r")}, {"line 1", "CR LF"}));
+  EXPECT_TRUE(fails(2, {"multiply", d, d, "--blocks", "0"}, {"--blocks is 0"}));
+  EXPECT_TRUE(fails(2, {"multiply", d, d, "--filter", "-1"}, {"--filter"}));
+  EXPECT_TRUE(fails(2, {"multiply", a, b, "--blocks", "2"}, {"sparse B"}));
+}
+
 TEST_F(Program, SolvesWithEitherTriangle) {
   EXPECT_EQ(result_of({"triangular", a, b, "--lower"}), (Values{1, 2, 2, 4}));
   EXPECT_EQ(result_of({"triangular", a, "--upper"}), (Values{-1.5, 1}));

@@ -1,0 +1,274 @@
+// Each row of b is squeezed into words. A block of a pairs with every word of its row of b, and the pairs of one
+// place are joined: in a bitmap where the rows are fairly full, and otherwise by a sort.
+#include "blocks/footprint.hpp"
+
+#include "blocks/launches.hpp"
+#include "sparse/keys.hpp"
+
+namespace smalti::detail::blocks {
+namespace {
+
+constexpr int column_bits = 6;
+
+SMALTI_FUNCTION inline Key bit_of(unsigned column) { return Key{1} << (column % 64); }
+
+struct Word {
+  Key bits;
+  unsigned number;
+  unsigned first;  ///< Its first block, counted within the row.
+};
+
+struct BeginsWord {
+  Blocks b;
+  SMALTI_FUNCTION Index operator()(Index p) const {
+    return p == 0 || b.rows[p] != b.rows[p - 1] || b.columns[p] >> column_bits != b.columns[p - 1] >> column_bits;
+  }
+};
+
+struct MakeWord {
+  Blocks b;
+  const Index* words_before;
+  Word* words;
+  SMALTI_FUNCTION void operator()(Index first) const {
+    if (!BeginsWord{b}(first)) return;
+    Key bits = bit_of(b.columns[first]);
+    for (Index p = first + 1; p < b.count && !BeginsWord{b}(p); ++p) bits |= bit_of(b.columns[p]);
+    words[words_before[first]] = {bits, b.columns[first] >> column_bits,
+                                  static_cast<unsigned>(first - b.begin(b.rows[first]))};
+  }
+};
+
+/// The pairs of a block of a.
+struct WordsOfRow {
+  Blocks a, b;
+  const Index* words_before;
+  SMALTI_FUNCTION Index operator()(Index p) const {
+    return words_before[b.end(a.columns[p])] - words_before[b.begin(a.columns[p])];
+  }
+};
+
+/// Pairs are numbered row by row: those of a's blocks, and then one for each extra block.
+struct Pairs {
+  Blocks a, b, extra;
+  ProductFilter filter;
+  const Index* words_before;
+  const Word* words;
+  const Index* pairs_before;
+
+  SMALTI_FUNCTION Index extra_before(Index row) const { return extra.count == 0 ? 0 : extra.begin(row); }
+  /// Those before a row.
+  SMALTI_FUNCTION Index operator()(Index row) const { return pairs_before[a.begin(row)] + extra_before(row); }
+};
+
+/// Where the pairs of some rows go. Without `places`, `words` is a bitmap.
+struct Sink {
+  Index first_row, first_pair;
+  int word_bits;
+  Key* places;
+  Key* words;
+
+  SMALTI_FUNCTION void put(Index pair, Index row, unsigned number, Key bits) const {
+    const Key place = static_cast<Key>(row - first_row) << word_bits | number;
+    if (places == nullptr) {
+      if ((atomic_load(words + place) & bits) != bits) atomic_fetch_or(words + place, bits);
+    } else {
+      places[pair - first_pair] = place;
+      words[pair - first_pair] = bits;
+    }
+  }
+};
+
+struct PutProducts {
+  Pairs pairs;
+  Sink sink;
+  Index first;
+
+  SMALTI_FUNCTION void operator()(const Team& team, Index i) const {
+    const Index p = first + i;
+    const Index row = pairs.a.rows[p];
+    const Index b_first = pairs.b.begin(pairs.a.columns[p]);
+    const Word* words = pairs.words + pairs.words_before[b_first];
+    const Index pair = pairs.pairs_before[p] + pairs.extra_before(row);
+    parallel_for(ThreadVectorRange(team, pairs.pairs_before[p + 1] - pairs.pairs_before[p]), [&](Index w) {
+      const Word word = words[w];
+      Key bits = word.bits;
+      if (pairs.filter.active()) {
+        Index block = b_first + word.first;
+        for (Key left = bits; left != 0; left &= left - 1) bits ^= pairs.filter.admits(p, block++) ? 0 : left & -left;
+      }
+      sink.put(pair + w, row, word.number, bits);
+    });
+  }
+};
+
+struct PutExtra {
+  Pairs pairs;
+  Sink sink;
+  SMALTI_FUNCTION void operator()(Index p) const {
+    const Index row = pairs.extra.rows[p];
+    const unsigned column = pairs.extra.columns[p];
+    sink.put(pairs.pairs_before[pairs.a.end(row)] + p, row, column >> column_bits, bit_of(column));
+  }
+};
+
+/// Joins each run of one place into its first word, and clears the others.
+struct JoinRuns {
+  const Key* places;
+  Key* words;
+  Index count;
+  SMALTI_FUNCTION void operator()(Index first) const {
+    if (first > 0 && places[first - 1] == places[first]) return;
+    Key bits = words[first];
+    for (Index i = first + 1; i < count && places[i] == places[first]; ++i) {
+      bits |= words[i];
+      words[i] = 0;
+    }
+    words[first] = bits;
+  }
+};
+
+/// Keeps the words that have a bit.
+struct Compact {
+  Sink from;
+  Key* places;
+  Key* words;
+  SMALTI_FUNCTION void operator()(Index i, Index& count) const { count += from.words[i] != 0 ? 1 : 0; }
+  SMALTI_FUNCTION void operator()(Index i, Index& count, bool final) const {
+    if (final && from.words[i] != 0) {
+      places[count] = from.places != nullptr ? from.places[i] : i;
+      words[count] = from.words[i];
+    }
+    (*this)(i, count);
+  }
+};
+
+/// A footprint in a kernel.
+struct Words {
+  Words(const Frame& frame, const Footprint& f)
+      : first_row(f.first_row), word_bits(f.word_bits), places(f.places.data()), words(f.words.data()) {
+    sizes.row_starts = frame.rows->starts.data();
+    sizes.col_starts = frame.cols->starts.data();
+  }
+  SMALTI_FUNCTION Index row(Index w) const { return first_row + static_cast<Index>(places[w] >> word_bits); }
+  template <class Visit>
+  SMALTI_FUNCTION void for_each_column(Index w, const Visit& visit) const {
+    const auto first = static_cast<unsigned>(places[w] & ((Key{1} << word_bits) - 1)) << column_bits;
+    for (Key left = words[w]; left != 0; left &= left - 1) visit(first + lowest_bit(left));
+  }
+  SMALTI_FUNCTION Index blocks(Index w) const { return bits_set(words[w]); }
+  SMALTI_FUNCTION Index elements(Index w) const {
+    Index width = 0;
+    for_each_column(w, [&](unsigned column) { width += sizes.width(column); });
+    return width * sizes.height(row(w));
+  }
+
+  Index first_row;
+  int word_bits;
+  const Key* places;
+  const Key* words;
+  Blocks sizes;
+};
+
+struct Measure {
+  Words words;
+  SMALTI_FUNCTION void operator()(Index w, Index& blocks, Index& elements) const {
+    blocks += words.blocks(w);
+    elements += words.elements(w);
+  }
+};
+
+struct Weigh {
+  Words words;
+  Index block_bytes, element_bytes;
+  SMALTI_FUNCTION Index operator()(Index w) const {
+    return words.blocks(w) * block_bytes + words.elements(w) * element_bytes;
+  }
+};
+
+struct ListBlocks {
+  Words words;
+  unsigned* rows;
+  unsigned* columns;
+  SMALTI_FUNCTION void operator()(Index w, Index& count) const { count += words.blocks(w); }
+  SMALTI_FUNCTION void operator()(Index w, Index& count, bool final) const {
+    if (!final) return (*this)(w, count);
+    words.for_each_column(w, [&](unsigned column) {
+      rows[count] = static_cast<unsigned>(words.row(w));
+      columns[count++] = column;
+    });
+  }
+};
+
+Footprint join_pairs(const Queue& q, const Frame& frame, const Pairs& pairs, Cut from, Cut to) {
+  const int word_bits = sparse::bits_for(divide_up(frame.cols->sizes.count(), 64));
+  const Index slots = (to.at - from.at) << word_bits;
+  const Index count = to.sum - from.sum;
+  const bool bitmap = slots <= 2 * count;
+  sparse::Keys all{{q, bitmap ? 0 : count}, bitmap ? sparse::zeros<Index>(q, slots) : Array<Index>(q, count),
+                   bitmap ? slots : count};
+  const auto sink = [&] {
+    return Sink{from.at, from.sum, word_bits, all.keys.data(), reinterpret_cast<Key*>(all.numbers.data())};
+  };
+  const auto [first_a, last_a] = blocks_in(q, pairs.a, from.at, to.at);
+  if (last_a > first_a) {
+    sparse::for_each_row(q, "smalti::pair_words", last_a - first_a, sparse::lanes_for(count, last_a - first_a),
+                         PutProducts{pairs, sink(), first_a});
+  }
+  const auto [first_extra, last_extra] = blocks_in(q, pairs.extra, from.at, to.at);
+  parallel_for(q, "smalti::pair_blocks", RangePolicy(first_extra, last_extra), PutExtra{pairs, sink()});
+  if (!bitmap) {
+    sparse::sort(q, all, sparse::bits_for(slots), word_bits);
+    parallel_for(q, "smalti::join_words", count, JoinRuns{sink().places, sink().words, count});
+  }
+  Index kept = 0;
+  parallel_reduce(q, "smalti::count_words", all.count, Compact{sink()}, kept);
+  Footprint f{from.at, word_bits, {q, kept}, {q, kept}};
+  parallel_scan(q, "smalti::keep_words", all.count, Compact{sink(), f.places.data(), f.words.data()});
+  parallel_reduce(q, "smalti::measure_words", kept, Measure{{frame, f}}, f.blocks, f.elements);
+  return f;
+}
+
+}  // namespace
+
+void find_footprints(const Queue& q, const Reach& reach, Index most_pairs,
+                     const std::function<void(const Footprint&, Index, Index)>& take) {
+  const auto& [frame, a, b, filter, extra] = reach;
+  const Prefix words_before = prefix_sums(q, "smalti::count_words", b.count, BeginsWord{b});
+  const Array<Word> words(q, words_before.total);
+  parallel_for(q, "smalti::make_words", b.count, MakeWord{b, words_before.data(), words.data()});
+  const Prefix before = prefix_sums(q, "smalti::count_pairs", a.count, WordsOfRow{a, b, words_before.data()});
+  const Pairs pairs{a, b, extra, filter, words_before.data(), words.data(), before.data()};
+  const Index all = before.total + extra.count;
+  for_each_cut(q, pairs, {a.last_row, all}, [&] { return most_pairs; },
+               [&](Cut from, Cut to) { take(join_pairs(q, frame, pairs, from, to), all - to.sum, all); });
+}
+
+SharedPattern pattern_of(const Queue& q, const Frame& frame, const std::vector<Footprint>& footprints) {
+  Index count = 0;
+  for (const Footprint& f : footprints) count += f.blocks;
+  const Positions positions(q, count);
+  for (Index done = 0; const Footprint& f : footprints) {
+    parallel_scan(q, "smalti::list_blocks", f.words.size(),
+                  ListBlocks{{frame, f}, positions.rows.data() + done, positions.columns.data() + done});
+    done += f.blocks;
+  }
+  return make_pattern(q, frame, positions);
+}
+
+void for_each_part(const Queue& q, const Frame& frame, const Footprint& f, ScalarType type, const std::function<Index()>& most_bytes,
+                   const std::function<void(const SharedPattern&)>& take) {
+  const Words words(frame, f);
+  const Prefix bytes = prefix_sums(q, "smalti::weigh_words", f.words.size(),
+                                   Weigh{words, static_cast<Index>(bytes_for(type, 1, 0)), size_of(type)});
+  for_each_cut(q, Stored{bytes.data()}, {f.words.size(), bytes.total}, most_bytes, [&](Cut from, Cut to) {
+    const RangePolicy range(from.at, to.at);
+    Index count = f.blocks;
+    if (range.size() < f.words.size()) parallel_reduce(q, "smalti::count_blocks", range, ListBlocks{words}, count);
+    const Positions positions(q, count);
+    const unsigned* rows = positions.rows.data();
+    parallel_scan(q, "smalti::list_blocks", range, ListBlocks{words, positions.rows.data(), positions.columns.data()});
+    take(make_pattern(q, frame, positions, sparse::fetch(q, rows), Index{sparse::fetch(q, rows + count - 1)} + 1));
+  });
+}
+
+}  // namespace smalti::detail::blocks

@@ -1,0 +1,148 @@
+#include "blocks/matrix.hpp"
+
+#include "blocks/launches.hpp"
+#include "sparse/keys.hpp"
+
+namespace smalti::detail::blocks {
+namespace {
+
+struct ElementsOf {
+  Blocks a;
+  SMALTI_FUNCTION Index operator()(Index p) const { return a.height(a.rows[p]) * a.width(a.columns[p]); }
+};
+
+struct Lacks {
+  Blocks a, b;
+  SMALTI_FUNCTION Index operator()(Index p) const { return find_block(b, a.rows[p], a.columns[p]) < 0; }
+};
+
+/// Places the blocks of a that b lacks, and then those of b, each after the other's that come before it.
+struct Merge {
+  Blocks a, b;
+  const Index* added_before;
+  unsigned* rows;
+  unsigned* columns;
+
+  SMALTI_FUNCTION void operator()(Index i) const {
+    const bool added = i < a.count;
+    if (added && added_before[i] == added_before[i + 1]) return;
+    const Index p = added ? i : i - a.count;
+    const unsigned row = (added ? a : b).rows[p];
+    const unsigned column = (added ? a : b).columns[p];
+    const Blocks& other = added ? b : a;
+    const Index before = first_block_from(other, other.begin(row), other.end(row), column);
+    const Index place = added ? before + added_before[p] : p + added_before[before];
+    rows[place] = row;
+    columns[place] = column;
+  }
+};
+
+/// Gives the transposed pattern, and where each of its blocks starts in the original's values.
+SharedPattern transpose_pattern(const Queue& q, const Pattern& original, Index* starts) {
+  const Blocks a = original.view;
+  sparse::Keys order{{q, a.count}, {q, a.count}, a.count};
+  Key* keys = order.keys.data();
+  Index* numbers = order.numbers.data();
+  parallel_for(
+      q, "smalti::block_columns", a.count, SMALTI_LAMBDA(Index p) {
+        keys[p] = a.columns[p];
+        numbers[p] = p;
+      });
+  sparse::sort(q, order, sparse::bits_for(original.frame.cols->sizes.count()));
+  const Positions positions(q, a.count);
+  const Index* sources = order.numbers.data();
+  unsigned* rows = positions.rows.data();
+  unsigned* columns = positions.columns.data();
+  parallel_for(
+      q, "smalti::transpose_pattern", a.count, SMALTI_LAMBDA(Index p) {
+        rows[p] = a.columns[sources[p]];
+        columns[p] = a.rows[sources[p]];
+        starts[p] = a.starts[sources[p]];
+      });
+  return make_pattern(q, {original.frame.cols, original.frame.rows}, positions);
+}
+
+}  // namespace
+
+std::shared_ptr<const Arena> arena_of(const Queue& q) {
+  std::shared_ptr<const Arena> arena = q.backend()->block_arena.lock();
+  if (!arena) q.backend()->block_arena = arena = std::make_shared<const Arena>(q);
+  return arena;
+}
+
+Partition::Partition(const Queue& q, const BlockSizes& given)
+    : arena(arena_of(q)), sizes(given), starts(q, sizes.count() + 1) {
+  q.backend()->copy(sizes.starts().data(), starts.bytes(), starts.data());
+  for (Index block = 0; block < sizes.count(); ++block) {
+    for (const int multiple : {8, 16, 32}) padded_[multiple / 16] += round_up(sizes.size(block), multiple);
+  }
+}
+
+SharedPattern make_pattern(const Queue& q, const Frame& frame, const Positions& positions, Index first_row,
+                           Index last_row) {
+  Pattern pattern{arena_of(q), frame, positions, {q, last_row - first_row + 1}};
+  Index* offsets = pattern.offsets.data();
+  const Blocks a{first_row, last_row, positions.count(), 0, frame.rows->starts.data(), frame.cols->starts.data(),
+                 offsets, positions.rows.data(), positions.columns.data()};
+  parallel_for(
+      q, "smalti::block_offsets", pattern.offsets.size(), SMALTI_LAMBDA(Index i) {
+        offsets[i] = first_not_below(a.rows, 0, a.count, static_cast<unsigned>(first_row + i));
+      });
+  const Prefix starts = prefix_sums(q, "smalti::block_starts", a.count, ElementsOf{a});
+  pattern.starts = starts.sums;
+  pattern.view = a;
+  pattern.view.starts = starts.data();
+  pattern.view.elements = starts.total;
+  return std::make_shared<const Pattern>(std::move(pattern));
+}
+
+SharedPattern diagonal_pattern(const Queue& q, const Frame& frame) {
+  Positions positions;
+  positions.rows = positions.columns = {q, frame.rows->sizes.count()};
+  unsigned* rows = positions.rows.data();
+  parallel_for(
+      q, "smalti::diagonal_pattern", positions.count(), SMALTI_LAMBDA(Index i) { rows[i] = static_cast<unsigned>(i); });
+  return make_pattern(q, frame, positions);
+}
+
+SharedPattern unite(const Queue& q, const Blocks& a, const SharedPattern& b) {
+  const Blocks own = b->view;
+  if (a.count == 0 || (a.rows == own.rows && a.columns == own.columns)) return b;
+  const Prefix added = prefix_sums(q, "smalti::count_new_blocks", a.count, Lacks{a, own});
+  if (added.total == 0) return b;
+  const Positions positions(q, own.count + added.total);
+  parallel_for(q, "smalti::unite", a.count + own.count,
+               Merge{a, own, added.data(), positions.rows.data(), positions.columns.data()});
+  return make_pattern(q, b->frame, positions);
+}
+
+Span blocks_in(const Queue& q, const Blocks& a, Index first_row, Index last_row) {
+  if (a.count == 0) return {0, 0};
+  return {first_row == a.first_row ? 0 : sparse::fetch(q, a.offsets + (first_row - a.first_row)),
+          last_row == a.last_row ? a.count : sparse::fetch(q, a.offsets + (last_row - a.first_row))};
+}
+
+bool same_positions(const Queue& q, const Blocks& a, const Blocks& b) {
+  if (a.count != b.count) return false;
+  if (a.rows == b.rows && a.columns == b.columns) return true;
+  Index differences = 0;
+  parallel_reduce(
+      q, "smalti::compare_patterns", a.count,
+      SMALTI_LAMBDA(Index p, Index & sum) { sum += a.rows[p] != b.rows[p] || a.columns[p] != b.columns[p] ? 1 : 0; },
+      differences);
+  return differences == 0;
+}
+
+Operand::Operand(const Queue& q, const Matrix& a, bool transposed, bool conjugate) : Operand(a) {
+  if (transposed) {
+    starts_ = {q, view.count};
+    pattern = transpose_pattern(q, *a.pattern, starts_.data());
+    view = pattern->view;
+    view.starts = starts_.data();
+    view.values = a.values.data();
+    view.row_major = true;
+  }
+  view.conjugate = conjugate && is_complex_type(a.type);
+}
+
+}  // namespace smalti::detail::blocks

@@ -1,0 +1,99 @@
+#include "blocks/routes.hpp"
+
+#include <smalti/parallel.hpp>
+
+#include "portable/operations.hpp"
+
+namespace smalti::detail::blocks {
+namespace {
+
+/// Sums over the pairs of blocks, which leave out the widths of b's.
+struct Tally {
+  double products, heights, areas;
+  double cells;    ///< Of a, with rows in groups of 16.
+  double lookups;  ///< The blocks in a row of a, times those in that row of c.
+
+  SMALTI_FUNCTION Tally& operator+=(const Tally& o) {
+    return *this = {products + o.products, heights + o.heights, areas + o.areas, cells + o.cells, lookups + o.lookups};
+  }
+};
+
+struct CountPairs {
+  Blocks a, b, c;
+  SMALTI_FUNCTION void operator()(Index p, Tally& tally) const {
+    const Index row = a.rows[p];
+    const Index m = a.height(row);
+    const Index k = a.width(a.columns[p]);
+    const Index targets = c.end(row) - c.begin(row);
+    const auto pairs = static_cast<double>(smaller(targets, b.end(a.columns[p]) - b.begin(a.columns[p])));
+    tally += {pairs, pairs * static_cast<double>(m), pairs * static_cast<double>(m * k),
+              pairs * static_cast<double>(divide_up(m, 16) * divide_up(k, cell_side)), static_cast<double>(targets)};
+  }
+};
+
+/// In cycles of one core or multiprocessor, for doubles. The constants come from an EPYC and an H100.
+class Costs {
+ public:
+  Costs(const Job& job, const Tally& tally) : job_(job), t_(tally), c_(job.product.c) {}
+
+  double width() const { return per_column(job_.frame.cols->sizes.total()); }
+  double terms() const { return t_.areas * width(); }
+
+  double rows_on_cpu() const { return smaller(8 * t_.products + terms() / 1.5, 40 * t_.products + terms() / 10); }
+  double dense_on_cpu() const { return dense_terms() / 14 + 2 * dense_elements(); }
+  double rows_on_gpu() const { return 4 * t_.products + 0.7 * t_.heights * width() + terms() / 6; }
+  double dense_on_gpu() const { return dense_terms() / 105 + 1.5 * dense_elements(); }
+
+  double strips() const {
+    const double groups = per_column(job_.frame.cols->padded(cell_side)) / cell_side;
+    const auto blocks = static_cast<double>(c_.count);
+    const double fill = blocks / static_cast<double>((c_.last_row - c_.first_row) * job_.frame.cols->sizes.count());
+    const double blocks_per_task = larger(1.0, fill * strip_shape_for(job_).strip_groups / groups);
+    constexpr double set_up = 2e7;
+    return set_up + (330 * blocks + 4 * t_.lookups) / blocks_per_task + 10 * t_.products + 10 * t_.cells * groups;
+  }
+
+ private:
+  double per_column(Index total) const {
+    return static_cast<double>(total) / static_cast<double>(job_.frame.cols->sizes.count());
+  }
+  double m() const {
+    return static_cast<double>(job_.frame.rows->sizes.start(c_.last_row) - job_.frame.rows->sizes.start(c_.first_row));
+  }
+  double n() const { return static_cast<double>(job_.frame.cols->sizes.total()); }
+  double k() const { return static_cast<double>(job_.inner.sizes.total()); }
+  double dense_terms() const { return m() * n() * k(); }
+  double dense_elements() const { return m() * k() + k() * n() + m() * n(); }
+
+  const Job& job_;
+  Tally t_;
+  const Blocks& c_;
+};
+
+}  // namespace
+
+Estimate estimate_routes(const Queue& q, const Job& job) {
+  const BlockProduct& p = job.product;
+  const Span span = blocks_in(q, p.a, p.c.first_row, p.c.last_row);
+  Tally tally{};
+  parallel_reduce(q, "smalti::count_products", RangePolicy(span.first, span.last), CountPairs{p.a, p.b, p.c}, tally);
+  const Costs costs(job, tally);
+  const bool cpu = q.device().kind == DeviceKind::cpu;
+  const double rows = cpu ? costs.rows_on_cpu() : costs.rows_on_gpu();
+  const double dense = cpu ? costs.dense_on_cpu() : costs.dense_on_gpu();
+  const bool packs = !q.backend()->portable_only() && q.backend()->strip_kernel(p.type) != nullptr;
+  const double strips = packs ? costs.strips() : rows;
+  Route sparse = strips < rows ? Route::strips : Route::rows;
+  if (const char* e = getenv("ROUTE")) { sparse = Route(atoi(e)); return {{span.first, span.last, job.frame.cols->sizes.count(), tally.products, costs.terms()}, sparse, sparse == Route::dense ? Route::strips : sparse}; } // TEMP
+  if (getenv("COSTS")) fprintf(stderr, "[ms rows %.2f strips %.2f dense %.2f]", rows / 2.4e8, strips / 2.4e8, dense / 2.4e8); // TEMP
+  return {{span.first, span.last, job.frame.cols->sizes.count(), tally.products, costs.terms()}, dense < smaller(rows, strips) ? Route::dense : sparse, sparse};
+}
+
+void follow(const Queue& q, Route route, const Job& job, const BlockWork& work) {
+  Backend& backend = *q.backend();
+  if (route == Route::dense) return multiply_densely(q, job);
+  if (route == Route::strips) return multiply_by_strips(q, *backend.strip_kernel(job.product.type), job, work);
+  if (backend.portable_only() || !backend.multiply_blocks(job.product, work)) portable::multiply_blocks(q, job.product);
+}
+
+}  // namespace smalti::detail::blocks

@@ -1,0 +1,76 @@
+// Every route of the block-sparse product, in one piece and under limits that cut it into many.
+#include "blocks/product.hpp"
+#include "support/block_sparse.hpp"
+
+namespace smalti::testing {
+namespace {
+
+namespace blocks = detail::blocks;
+
+template <class T>
+class BlockRoutes : public ::testing::Test {};
+TYPED_TEST_SUITE(BlockRoutes, BlasTypes);
+
+TYPED_TEST(BlockRoutes, AllGiveTheProduct) {
+  using T = TypeParam;
+  constexpr ScalarType type = detail::scalar_type<T>();
+  const Queue q = make_queue();
+  std::vector routes{blocks::Route::rows, blocks::Route::dense};
+  if (q.backend()->strip_kernel(type) != nullptr) routes.push_back(blocks::Route::strips);
+  Random random(76);
+  for (int turn = 0; turn < 24; ++turn) {
+    const auto& mix = size_mixes[turn / 4];
+    const bool filtered = turn % 2 == 1;
+    const bool turned = turn % 4 >= 2;
+    const auto side = [&] { return random_sizes(random, pick(random, 2, 5) + 150 / mix.back(), mix); };
+    const BlockSizes m = side();
+    const BlockSizes n = side();
+    const BlockSizes k = side();
+    const auto a = random_blocks<T>(random, m, k, 40, filtered ? 4 : 0);
+    const auto b = random_blocks<T>(random, k, n, 25, filtered ? 4 : 0);
+    const auto c = random_blocks<T>(random, m, n, turn % 3 == 0 ? 20 : 0);
+    const double threshold = filtered ? 3e-3 : 0;
+    const auto exact = without_below(exact_product(T(2), a, b, T(3), c, threshold), threshold);
+    const auto left = a.read_as(turned, turned).on(q);
+    const auto right = b.read_as(turned, turned).on(q);
+    const auto old = c.on(q);
+    const blocks::Operand x(q, *left.handle(), turned, turned);
+    const blocks::Operand y(q, *right.handle(), turned, turned);
+    for (const blocks::Route route : routes) {
+      for (blocks::Limits limits : {blocks::Limits{}, blocks::Limits{50, 20'000, 30'000}}) {
+        limits.route = route;
+        const BlockSparseMatrix<T> result(std::make_shared<blocks::Matrix>(
+            blocks::multiply(q, {type, {2}, x, y, threshold, {{3}, old.handle()->view()}, 1e9, limits})));
+        ASSERT_TRUE(matches(blocks_of(q, result), exact, k.total()))
+            << "turn " << turn << ", route " << static_cast<int>(route) << ", pairs " << limits.pairs;
+      }
+    }
+  }
+}
+
+TEST(BlockRouting, PatternsOfWideSparseRowsAreSorted) {
+  const Queue q = make_queue();
+  Random random(77);
+  const BlockSizes sizes = BlockSizes::uniform(20'000, 1);
+  HostBlocks<double> a{sizes, sizes};
+  for (int e = 0; e < 60'000; ++e) a.at(pick(random, 0, 19'999), pick(random, 0, 19'999))[0] = random_value<double>(random);
+  auto x = a.on(q);
+  multiply(q, 1, x, x, 1, x, Filter{0.01});
+  EXPECT_TRUE(matches(blocks_of(q, x), without_below(exact_product(1.0, a, a, 1.0, a, 0.01), 0.01), 20));
+}
+
+TEST(BlockRouting, FullOperandsGoToGemmAndSparseOnesDoNot) {
+  const Queue q = make_queue();
+  Random random(78);
+  const BlockSizes sizes = BlockSizes::uniform(60, 13);
+  const auto full = random_blocks<double>(random, sizes, sizes, 100).on(q);
+  for (const Index percent : {5, 95}) {
+    const auto a = random_blocks<double>(random, sizes, sizes, percent).on(q);
+    const blocks::Matrix& x = *a.handle();
+    const blocks::Job job{{ScalarType::f64, {1}, x.view(), x.view(), full.handle()->view()}, x.pattern->frame, *x.pattern->frame.cols};
+    EXPECT_EQ(blocks::estimate_routes(q, job).best == blocks::Route::dense, percent > 50);
+  }
+}
+
+}  // namespace
+}  // namespace smalti::testing
