@@ -54,7 +54,7 @@ smalti_kernel_sources(smalti_objects
   blocks/product.cpp
   blocks/reductions.cpp
   blocks/routes.cpp
-  blocks/strip_lists.cpp
+  blocks/strip_packing.cpp
   blocks/strip_route.cpp
   krylov/krylov.cpp
   portable/block_product.cpp

@@ -114,8 +114,8 @@ class Backend {
   virtual StackTuning* stack_tuning() { return nullptr; }
   /// Gives false to leave a block-sparse product to the portable kernel.
   virtual bool multiply_blocks(const BlockProduct& /*problem*/, const BlockWork& /*work*/) { return false; }
-  /// Null if it has no fast kernel for such products of that type on packed operands.
-  virtual StripKernel* strip_kernel(ScalarType /*type*/) { return nullptr; }
+  /// Null if it has no fast kernel for such products on packed operands.
+  virtual StripKernel* strip_kernel() { return nullptr; }
   /// Gives null to leave the triangle to the sliced plan.
   virtual std::unique_ptr<TriangularPlan> plan_triangular(ScalarType /*type*/,
                                                           const LevelledTriangle& /*triangle*/) {

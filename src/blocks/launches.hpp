@@ -1,12 +1,13 @@
 // Launches that the operations on block-sparse matrices share.
 #pragma once
 
-#include "backend/block_product.hpp"
+#include "blocks/matrix.hpp"
+#include "sparse/keys.hpp"
 #include "sparse/row_teams.hpp"
 
 namespace smalti::detail::blocks {
 
-using sparse::Array;
+
 
 /// The sums of the values before each index, and after them the total.
 struct Prefix {
@@ -32,6 +33,18 @@ Prefix prefix_sums(const Queue& q, const char* label, Index count, const Value& 
   Prefix prefix{{q, count + 1}};
   parallel_scan(q, label, count + 1, AddUp<Value>{count, prefix.data(), value}, prefix.total);
   return prefix;
+}
+
+/// The keys and numbers that the body `list(keys)` gives for some indices. As a sum it counts them, and as a scan it stores them.
+template <class List>
+sparse::Keys sorted_keys(const Queue& q, const char* label, Span span, int bits,  const List& list) {
+  const RangePolicy range(span.first, span.last);
+  sparse::Keys keys;
+  parallel_reduce(q, label, range, list(keys), keys.count);
+  keys = {{q, keys.count}, {q, keys.count}, keys.count};
+  parallel_scan(q, label, range, list(keys));
+  sparse::sort(q, keys, bits);
+  return keys;
 }
 
 struct Cut {

@@ -74,7 +74,7 @@ Partition::Partition(const Queue& q, const BlockSizes& given)
     : arena(arena_of(q)), sizes(given), starts(q, sizes.count() + 1) {
   q.backend()->copy(sizes.starts().data(), starts.bytes(), starts.data());
   for (Index block = 0; block < sizes.count(); ++block) {
-    for (const int multiple : {8, 16, 32}) padded_[multiple / 16] += round_up(sizes.size(block), multiple);
+    for (const int multiple : {8, 16, 24}) padded_[multiple / 8 - 1] += round_up(sizes.size(block), multiple);
   }
 }
 

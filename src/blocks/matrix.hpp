@@ -19,8 +19,8 @@ std::shared_ptr<const Arena> arena_of(const Queue& q);
 
 struct Partition {
   Partition(const Queue& q, const BlockSizes& given);
-  /// The total, were each size rounded up to 8, 16 or 32.
-  Index padded(int multiple) const { return padded_[multiple / 16]; }
+  /// The total, were each size rounded up to 8, 16 or 24.
+  Index padded(int multiple) const { return padded_[multiple / 8 - 1]; }
 
   std::shared_ptr<const Arena> arena;
   BlockSizes sizes;
@@ -66,7 +66,7 @@ bool same_positions(const Queue& q, const Blocks& a, const Blocks& b);
 
 struct Span {
   Index first, last;
-  Index size() const { return last - first; }
+  SMALTI_FUNCTION Index size() const { return last - first; }
 };
 /// The blocks in some of the rows that `a` covers. It may wait for `q`.
 Span blocks_in(const Queue& q, const Blocks& a, Index first_row, Index last_row);

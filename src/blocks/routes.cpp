@@ -31,6 +31,15 @@ struct CountPairs {
   }
 };
 
+/// The strips that the rows of c touch, if each strip had so many block columns.
+struct CountStrips {
+  Blocks c;
+  unsigned columns;
+  SMALTI_FUNCTION void operator()(Index p, Index& count) const {
+    count += p == 0 || c.rows[p] != c.rows[p - 1] || c.columns[p] / columns != c.columns[p - 1] / columns ? 1 : 0;
+  }
+};
+
 /// In cycles of one core or multiprocessor, for doubles. The constants come from an EPYC and an H100.
 class Costs {
  public:
@@ -41,23 +50,34 @@ class Costs {
 
   double rows_on_cpu() const { return smaller(8 * t_.products + terms() / 1.5, 40 * t_.products + terms() / 10); }
   double dense_on_cpu() const { return dense_terms() / 14 + 2 * dense_elements(); }
-  double rows_on_gpu() const { return 4 * t_.products + 0.7 * t_.heights * width() + terms() / 6; }
-  double dense_on_gpu() const { return dense_terms() / 105 + 1.5 * dense_elements(); }
+  double rows_on_gpu(int multiprocessors) const {
+    const double idle = larger(1.0, 16.0 * multiprocessors / static_cast<double>(c_.count));
+    return idle * (50 * t_.products + terms() / 3);
+  }
+  double dense_on_gpu() const { return 3e7 + dense_terms() / 112 + 1.5 * dense_elements(); }
 
-  double strips() const {
+  /// It counts the tasks only if it may beat `rival`.
+  double strips(const Queue& q, double rival) const {
     const double groups = per_column(job_.frame.cols->padded(cell_side)) / cell_side;
-    const auto blocks = static_cast<double>(c_.count);
-    const double fill = blocks / static_cast<double>((c_.last_row - c_.first_row) * job_.frame.cols->sizes.count());
-    const double blocks_per_task = larger(1.0, fill * strip_shape_for(job_).strip_groups / groups);
-    constexpr double set_up = 2e7;
-    return set_up + (330 * blocks + 4 * t_.lookups) / blocks_per_task + 10 * t_.products + 10 * t_.cells * groups;
+    const double arithmetic = 9e7 + 12 * t_.products + 14 * t_.cells * groups;
+    if (arithmetic > rival) return arithmetic;
+    const StripShape shape = strip_shape_for(job_);
+    const double block_rows = shape.strip_groups(true) * cell_side / larger<double>(m() / rows(), shape.row_groups * cell_side);
+    const double block_cols = shape.strip_groups(false) / groups;
+    Index touched = 0;
+    parallel_reduce(q, "smalti::count_strips", c_.count, CountStrips{c_, static_cast<unsigned>(larger(1.0, block_cols))}, touched);
+    const double tiles = rows() / block_rows / per_column(1) / block_cols;
+    const double tasks = smaller(tiles, static_cast<double>(touched) / 2);
+    const double lengths = t_.lookups / static_cast<double>(c_.count) * block_rows + per_column(job_.product.b.count) * block_cols;
+    return arithmetic + tasks * (2000 + 25 * smaller(lengths, 2 * static_cast<double>(job_.inner.sizes.count())));
   }
 
  private:
   double per_column(Index total) const {
     return static_cast<double>(total) / static_cast<double>(job_.frame.cols->sizes.count());
   }
-  double m() const {
+  double rows() const { return static_cast<double>(c_.last_row - c_.first_row); }
+double m() const {
     return static_cast<double>(job_.frame.rows->sizes.start(c_.last_row) - job_.frame.rows->sizes.start(c_.first_row));
   }
   double n() const { return static_cast<double>(job_.frame.cols->sizes.total()); }
@@ -79,20 +99,20 @@ Estimate estimate_routes(const Queue& q, const Job& job) {
   parallel_reduce(q, "smalti::count_products", RangePolicy(span.first, span.last), CountPairs{p.a, p.b, p.c}, tally);
   const Costs costs(job, tally);
   const bool cpu = q.device().kind == DeviceKind::cpu;
-  const double rows = cpu ? costs.rows_on_cpu() : costs.rows_on_gpu();
+  const double rows = cpu ? costs.rows_on_cpu() : costs.rows_on_gpu(q.device().units);
   const double dense = cpu ? costs.dense_on_cpu() : costs.dense_on_gpu();
-  const bool packs = !q.backend()->portable_only() && q.backend()->strip_kernel(p.type) != nullptr;
-  const double strips = packs ? costs.strips() : rows;
+  const bool packs = !q.backend()->portable_only() && q.backend()->strip_kernel() != nullptr;
+  const double strips = packs ? costs.strips(q, rows) : rows;
   Route sparse = strips < rows ? Route::strips : Route::rows;
   if (const char* e = getenv("ROUTE")) { sparse = Route(atoi(e)); return {{span.first, span.last, job.frame.cols->sizes.count(), tally.products, costs.terms()}, sparse, sparse == Route::dense ? Route::strips : sparse}; } // TEMP
-  if (getenv("COSTS")) fprintf(stderr, "[ms rows %.2f strips %.2f dense %.2f]", rows / 2.4e8, strips / 2.4e8, dense / 2.4e8); // TEMP
+  if (getenv("COSTS")) fprintf(stderr, "[ms rows %.2f strips %.2f dense %.2f]", rows / 2.6e8, strips / 2.6e8, dense / 2.6e8); // TEMP
   return {{span.first, span.last, job.frame.cols->sizes.count(), tally.products, costs.terms()}, dense < smaller(rows, strips) ? Route::dense : sparse, sparse};
 }
 
 void follow(const Queue& q, Route route, const Job& job, const BlockWork& work) {
   Backend& backend = *q.backend();
   if (route == Route::dense) return multiply_densely(q, job);
-  if (route == Route::strips) return multiply_by_strips(q, *backend.strip_kernel(job.product.type), job, work);
+  if (route == Route::strips) return multiply_by_strips(q, *backend.strip_kernel(), job, work);
   if (backend.portable_only() || !backend.multiply_blocks(job.product, work)) portable::multiply_blocks(q, job.product);
 }
 

@@ -1,16 +1,12 @@
-// Prepares a product for the back end's StripKernel: lists its tasks, and packs its operands. If the copies
+// Prepares a product for the back end's StripKernel: lists its tasks, and has its operands packed. If the copies
 // would be too large, the inner side is taken in several passes.
-#include "backend/dispatch.hpp"
 #include "blocks/launches.hpp"
 #include "blocks/routes.hpp"
-#include "blocks/strip_lists.hpp"
+#include "blocks/strip_packing.hpp"
+#include "sparse/keys.hpp"
 
 namespace smalti::detail::blocks {
 namespace {
-
-SMALTI_FUNCTION inline Index cells_of(const Blocks& a, Index p) {
-  return divide_up(a.height(a.rows[p]), cell_side) * divide_up(a.width(a.columns[p]), cell_side);
-}
 
 /// Counts the cells at each inner block: first those of a, and then those of b where a has any.
 struct CountCells {
@@ -19,122 +15,73 @@ struct CountCells {
   Index* cells;
   SMALTI_FUNCTION void operator()(Index p) const {
     Index* count = cells + (of_b ? blocks.rows[p] : blocks.columns[p]);
-    if (!of_b || atomic_load(count) > 0) atomic_add(count, cells_of(blocks, p));
+    if (of_b && atomic_load(count) == 0) return;
+    atomic_add(count, divide_up(blocks.height(blocks.rows[p]), cell_side) * divide_up(blocks.width(blocks.columns[p]), cell_side));
   }
 };
 
-struct CellsInPass {
-  Blocks a;
-  Index first;
-  Span pass;
-  SMALTI_FUNCTION Index operator()(Index i) const {
-    const Index k = a.columns[first + i];
-    return k >= pass.first && k < pass.last ? cells_of(a, first + i) : 0;
+/// Tasks go through bands of a's strips, which stay in the cache while those of b stream past.
+struct ListTasks {
+  Blocks c;
+  Axis::View rows, cols;
+  Index band, across;
+  Key* keys;
+ Index* blocks;
+
+  /// Without the one that the block on its left has listed.
+  SMALTI_FUNCTION Span new_strips(Index p) const {
+    const Span own = cols.strips(c.columns[p]);
+    if (p == 0 || c.rows[p - 1] != c.rows[p]) return own;
+    return {larger(own.first, cols.strips(c.columns[p - 1]).last), own.last};
+  }
+  SMALTI_FUNCTION void operator()(Index p, Index& count) const { count += rows.strips(c.rows[p]).size() * new_strips(p).size(); }
+  SMALTI_FUNCTION void operator()(Index p, Index& count, bool final) const {
+    if (!final) return (*this)(p, count);
+    for (Span down = rows.strips(c.rows[p]); down.size() > 0; ++down.first) {
+      for (Span right = new_strips(p); right.size() > 0; ++right.first) {
+        keys[count] = (down.first / band * across + right.first) * band + down.first % band;
+        blocks[count++] = p;
+      }
+    }
   }
 };
 
-/// Packs one group of a block's lines. Its cells lie `groups` apart.
-template <bool OfA, class T>
-SMALTI_FUNCTION void pack(const Team& team, const MatrixView<T>& lines, bool conjugate, Index group, T* to, Index groups) {
-  parallel_for(ThreadVectorRange(team, divide_up(lines.cols(), cell_side) * cell_size), [&](Index e) {
-    const auto within = static_cast<int>(e & (cell_size - 1));
-    const Index chunk = e / cell_size;
-    const int place = OfA ? within % (cell_size / 2) * 2 + within / (cell_size / 2) : within;
-const Index line = group * cell_side + place / cell_side; const Index k = chunk * cell_side + place % cell_side;
-    to[chunk * groups * cell_size + within] =
-        line < lines.rows() && k < lines.cols() ? conjugate_if(conjugate, lines(line, k)) : T{};
-  });
-}
-
-template <class T>
-struct PackA {
-  StripProblem s;
-  T* packed;
-  SMALTI_FUNCTION void operator()(Index p, const Slice& slice) const {
-    const Index* cell = s.a_cells + (p - s.first_a);
-    if (cell[0] == cell[1]) return;
-    const MatrixView<T> block = s.product.a.block<T>(p);
-    const Index groups = divide_up(block.rows(), cell_side);
-    for (Index group = slice.begin(groups); group < slice.end(groups); ++group)
-      pack<true>(slice.team, block, s.product.a.conjugate, group, packed + (*cell + group) * cell_size, groups);
+struct DescribeTask {
+  ListTasks list;
+  const Index* runs;
+  StripTask* tasks;
+  SMALTI_FUNCTION void operator()(Index i) const {
+    const auto key = static_cast<Index>(list.keys[runs[i]]);
+    const Index column = key / list.band;
+    StripTask& task = tasks[i];
+    task.a_strip = static_cast<unsigned>(column / list.across * list.band + key % list.band);
+    task.b_strip = static_cast<unsigned>(column % list.across);
+    for (int worker = 0; worker < StripShape::workers_down; ++worker) {
+      const Index group = Index{task.a_strip} * list.rows.strip_groups() + Index{worker} * list.rows.shape.row_groups;
+      task.first_blocks[worker] = -1;
+      for (Index item = runs[i]; item < runs[i + 1] && group < list.rows.axis.groups; ++item) {
+        if (list.c.rows[list.blocks[item]] == list.rows.axis.owners[group]) task.first_blocks[worker] = list.blocks[item];
+      }
+    }
   }
 };
 
-/// Describes the entries of b, and then packs them.
-template <class T>
-struct PackB {
-  Blocks b;
-  StripListing listing;
-  const Index* cells_before;
-  unsigned* rows;
-  StripEntry* entries;
-  const double* block_norms;
-  double* norms;
-  T* packed;
-
-  SMALTI_FUNCTION unsigned groups_of(Index entry) const {
-    unsigned groups = 0;
-    listing.for_each_group(b, entry, [&](int place, Index, Index) { groups |= 1U << place; });
-    return groups;
-  }
-  SMALTI_FUNCTION Index operator()(Index entry) const {
-    return bits_set(groups_of(entry)) * divide_up(b.height(b.rows[listing.first_blocks[entry]]), cell_side);
-  }
-  SMALTI_FUNCTION void operator()(const Team& team, Index entry) const {
-    const unsigned groups = groups_of(entry);
-    T* to = packed + cells_before[entry] * cell_size;
-    single(PerThread(team), [&] {
-      rows[entry] = b.rows[listing.first_blocks[entry]];
-      entries[entry] = {static_cast<unsigned>(cells_before[entry]), groups};
-    });
-    listing.for_each_group(b, entry, [&](int place, Index p, Index group) {
-      if (norms != nullptr) single(PerThread(team), [&] { norms[entry * listing.strip_groups + place] = block_norms[p]; });
-      pack<false>(team, transposed(b.block<T>(p)), b.conjugate, group, to, bits_set(groups));
-      to += cell_size;
-    });
-  }
-};
-
-/// `s` has its tasks. `used` is not 0 for the rows of b that a names.
-template <class T>
-void run_pass(const Queue& q, StripKernel& kernel, StripProblem s, const Strips& strips, const BlockWork& work,
-              Span pass, const Index* used) {
-  const BlockProduct p = s.product;
-  const Prefix a_cells = prefix_sums(q, "smalti::count_cells", work.last_a - work.first_a, CellsInPass{p.a, work.first_a, pass});
-  const Array<T> packed_a(q, a_cells.total * cell_size);
-  s.a_cells = a_cells.data();
-  s.packed_a = packed_a.data();
-  for_each_block(q, "smalti::pack_a", p.a, work.first_a, work.last_a, PackA<T>{s, packed_a.data()});
-
-  const StripList list = strips.entries(q, p.b, pass, used);
-  const Index count = list.sorted.count;
-  const Array<Index> offsets = strips.offsets(q, list);
-  const Array<unsigned> rows(q, count);
-  const Array<StripEntry> entries(q, count);
-  const Array<double> norms(q, p.filter.active() ? count * s.shape.strip_groups : 0);
-  PackB<T> body{p.b, list.view, nullptr, rows.data(), entries.data(), p.filter.b_norms, norms.data()};
-  const Prefix b_cells = prefix_sums(q, "smalti::count_cells", count, body);
-  const Array<T> packed_b(q, b_cells.total * cell_size);
-  body.cells_before = b_cells.data();
-  body.packed = packed_b.data();
-  sparse::for_each_row(q, "smalti::pack_b", count, 32, body);
-
-  s.product.filter.b_norms = norms.data();
-  s.entry_offsets = offsets.data();
-  s.entry_rows = rows.data();
-  s.entries = entries.data();
-  s.packed_b = packed_b.data();
-  kernel.multiply(s);
+Array<StripTask> list_tasks(const Queue& q, const Blocks& c, const Axis& rows, const Axis& cols, Index band) {
+  const auto list = [&](const sparse::Keys& keys) {
+    return ListTasks{c, rows.view(), cols.view(), band, cols.strips(), keys.keys.data(), keys.numbers.data()};
+  };
+  const sparse::Keys sorted = sorted_keys(q, "smalti::list_tasks", {0, c.count}, sparse::bits_for(round_up(rows.strips(), band) * cols.strips()), list);
+  const sparse::Keys found = sparse::distinct(q, sorted, true);
+  const Array<StripTask> tasks(q, found.count);
+  parallel_for(q, "smalti::describe_tasks", found.count, DescribeTask{list(sorted), found.numbers.data(), tasks.data()});
+  return tasks;
 }
 
 }  // namespace
 
 StripShape strip_shape_for(const Job& job) {
   const Partition& rows = *job.frame.rows;
-  bool tall = 7 * rows.padded(32) <= 8 * rows.padded(16);
-  if (getenv("TALL")) tall = atoi(getenv("TALL")); // TEMP
-  if (getenv("G")) return {tall ? 4 : 2, atoi(getenv("G"))}; // TEMP
- return strip_shape(is_complex_type(job.product.type), tall);
+  return strip_shape(is_complex_type(job.product.type), 4 * rows.padded(24) <= 3 * rows.padded(16));
 }
 
 void multiply_by_strips(const Queue& q, StripKernel& kernel, const Job& job, const BlockWork& work) {
@@ -146,15 +93,20 @@ void multiply_by_strips(const Queue& q, StripKernel& kernel, const Job& job, con
   const Prefix before = prefix_sums(q, "smalti::count_cells", inner, Stored{cells.data()});
 
   const StripShape shape = strip_shape_for(job);
-  const Strips strips(q, p.c, *job.frame.cols, shape);
-  const Array<StripTask> tasks = strips.tasks(q, p.c);
-  StripProblem s{.product = p, .shape = shape, .group_starts = strips.group_starts(), .first_a = work.first_a,
-                 .tasks = tasks.data(), .task_count = tasks.size()};
-  for_each_cut(q, Stored{before.data()}, {inner, before.total}, [&] { return job.copy_bytes / (cell_size * size_of(p.type)); },
-               [&](Cut from, Cut to) {
-                 with_blas_type(p.type, [&]<class T>(T) { run_pass<T>(q, kernel, s, strips, work, {from.at, to.at}, cells.data()); });
-                 s.product.fresh = false;
-               });
+  const Axis rows(q, p.c.row_starts, {p.c.first_row, p.c.last_row}, shape, true);
+  const Axis cols(q, p.c.col_starts, {0, work.cols}, shape, false);
+  const Array<StripTask> tasks = list_tasks(q, p.c, rows, cols, getenv("BAND") ? atoi(getenv("BAND")) : 16);  // TEMP
+  StripProblem s{p, shape, rows.view().axis, cols.view().axis, {}, {}, tasks.data(), tasks.size()};
+  const auto most_cells = [&] { return job.copy_bytes / (cell_size * size_of(p.type)); };
+  for_each_cut(q, Stored{before.data()}, {inner, before.total}, most_cells, [&](Cut from, Cut to) {
+const Span pass{from.at, to.at};
+    const PackedOperand a = pack(q, p.type, rows, {p.a, {work.first_a, work.last_a}, pass, cells.data(), p.filter.a_weights});
+    const PackedOperand b = pack(q, p.type, cols, {p.b, blocks_in(q, p.b, from.at, to.at), pass, cells.data(), p.filter.b_norms});
+    s.a = a.view();
+    s.b = b.view();
+    kernel.multiply(s);
+    s.product.fresh = false;
+  });
 }
 
 }  // namespace smalti::detail::blocks

@@ -168,8 +168,8 @@ class CudaBackend final : public Backend, WaitingKernels, StripKernel {
     return true;
   }
   StackTuning* stack_tuning() override { return &stack_tuning_; }
-  StripKernel* strip_kernel(ScalarType type) override {
-    return !is_single_type(type) || stream_.limits().fast_doubles ? this : nullptr;
+  StripKernel* strip_kernel() override {
+    return stream_.limits().fast_doubles ? this : nullptr;
   }
   WaitingKernels* waiting_kernels() override { return this; }
 

@@ -1,7 +1,8 @@
-// Block-sparse products on the team layer. A thread owns a row of c, or a part of one, and takes the blocks of
-// that row of a in turn. Its lanes share out the blocks of b that each one meets, and add straight into c, so
-// the speed is that of memory for small blocks.
+// Block-sparse products on the team layer. A thread owns up to 32 neighbouring blocks of c. Each of its lanes
+// takes a block of that row of a, and notes which blocks of b lead from there to the thread's own. The lanes then
+// share out the elements, and add their products up in registers. Small blocks are bound by memory's latency.
 #include "backend/dispatch.hpp"
+#include "backend/stack.hpp"
 #include "portable/operations.hpp"
 #include "portable/quad.hpp"
 #include "sparse/row_teams.hpp"
@@ -9,44 +10,83 @@
 namespace smalti::detail::portable {
 namespace {
 
+constexpr int team_lanes = 128;
+
 template <class T>
-struct MultiplyRow {
+struct MultiplySpan {
   BlockProduct p;
-  Index parts;    ///< Of each row.
-  Index helpers;  ///< The lanes that share one pair of blocks.
+  int span;     ///< The blocks of c that a thread owns.
+  int batch;    ///< The blocks of a that it takes at once; at most 32.
+  int helpers;  ///< The lanes that share one block of c.
 
-  SMALTI_FUNCTION void operator()(const Team& team, Index item) const {
-    const Blocks& b = p.b;
+  struct Left {
+    T* data;
+    const Index* b_starts;  ///< Of its row of b.
+    Index k;
+  };
+  struct Target {
+    T* data;
+    int n;
+    unsigned lefts;  ///< A bit for each block of a that has a product for it.
+  };
+  struct Notes {
+    Left* lefts;
+    Target* targets;
+    unsigned* rights;  ///< For each target and left, the place in the row of b.
+  };
+  Index scratch_bytes() const { return scratch_size<Left>(batch) + scratch_size<Target>(span) + scratch_size<unsigned>(span * batch); }
+
+  SMALTI_FUNCTION void operator()(const Team& team) const {
     const Blocks& c = p.c;
-    const Index row = c.first_row + quotient(item, parts);
-    const Index length = divide_up(c.end(row) - c.begin(row), parts);
-    const Index first = c.begin(row) + (item - (row - c.first_row) * parts) * length;
-    const Index last = smaller(first + length, c.end(row));
-    if (first >= last) return;
-    if (p.fresh)
-      parallel_for(ThreadVectorRange(team, c.starts[first], c.starts[last]), [&](Index e) { static_cast<T*>(c.values)[e] = {}; });
-
-    const Index m = c.height(row);
-    for (Index left = p.a.begin(row); left < p.a.end(row); ++left) {
-      const Index inner = p.a.columns[left];
-      const MatrixView<T> a = p.a.block<T>(left, m, b.height(inner));
-      Index begin = b.begin(inner);
-      Index end = b.end(inner);
-      if (parts > 1 || end - begin > last - first) {
-        begin = first_block_from(b, begin, end, c.columns[first]);
-        end = first_block_from(b, begin, end, Index{c.columns[last - 1]} + 1);
+    Scratch& scratch = team.thread_scratch();
+    const Notes notes{scratch.take<Left>(batch), scratch.take<Target>(span), scratch.take<unsigned>(span * batch)};
+    const Index begin = (team.league_rank() * team.team_size() + team.team_rank()) * span;
+    for (Index first = begin, last = 0; first < smaller(begin + span, c.count); first = last) {
+      const Index row = c.rows[first];
+      last = smaller(begin + span, c.end(row));
+      const auto count = static_cast<int>(last - first);
+      Index left = p.a.begin(row);
+      for (bool fresh = p.fresh; fresh || left < p.a.end(row); fresh = false, left += batch) {
+        parallel_for(ThreadVectorRange(team, count), [&](int t) {
+          notes.targets[t] = {c.data<T>(first + t), static_cast<int>(c.width(c.columns[first + t])), 0};
+        });
+        parallel_for(ThreadVectorRange(team, static_cast<int>(smaller<Index>(batch, p.a.end(row) - left))),
+                     [&](int i) { note(notes, i, left + i, first, last); });
+        parallel_for(ThreadVectorRange(team, count * helpers), [&, m = c.height(row)](int t) { add(notes, t / helpers, t % helpers, m, fresh); });
       }
-      parallel_for(ThreadVectorRange(team, (end - begin) * helpers), [&](Index t) {
-        const Index right = begin + quotient(t, helpers);
-        const Index target = p.filter.admits(left, right) ? find_block(c, first, last, b.columns[right]) : -1;
-        if (target < 0) return;
-        const Index n = b.width(b.columns[right]);
-        for (Index number = t - (right - begin) * helpers; number < quads_in(m, n); number += helpers) {
-          Quad<T> quad(number, m, n);
-          quad.add(a, p.a.conjugate, b.block<T>(right, a.cols(), n), b.conjugate, a.cols());
-          quad.add_to(c.data<T>(target), factor_value<T>(p.alpha, 0));
-        }
-      });
+    }
+  }
+
+  SMALTI_FUNCTION void note(const Notes& notes, int i, Index left, Index first, Index last) const {
+    const Blocks& b = p.b;
+    const Index inner = p.a.columns[left];
+    const Index start = b.begin(inner);
+    const Index end = b.end(inner);
+    notes.lefts[i] = {p.a.data<T>(left), b.starts + start, b.height(inner)};
+    Index target = first;
+    for (Index right = first_block_from(b, start, end, p.c.columns[first]); right < end; ++right) {
+      const unsigned col = b.columns[right];
+      target = gallop(target, last, [&](Index at) { return p.c.columns[at] < col; });
+      if (target == last) return;
+      if (p.c.columns[target] != col || !p.filter.admits(left, right)) continue;
+      atomic_fetch_or(&notes.targets[target - first].lefts, 1U << i);
+      notes.rights[(target - first) * batch + i] = static_cast<unsigned>(right - start);
+    }
+  }
+
+  SMALTI_FUNCTION void add(const Notes& notes, int t, int helper, Index m, bool fresh) const {
+    const Target target = notes.targets[t];
+    if (target.lefts == 0 && !fresh) return;
+    for (Index number = helper; number < quads_in(m, target.n); number += helpers) {
+      Quad<T> quad(number, m, target.n);
+      for (unsigned rest = target.lefts; rest != 0; rest &= rest - 1) {
+        const int i = lowest_bit(rest);
+        const Left a = notes.lefts[i];
+        T* b = static_cast<T*>(p.b.values) + a.b_starts[notes.rights[t * batch + i]];
+        quad.add({a.data, m, a.k, p.a.row_major ? a.k : 1, p.a.row_major ? 1 : m}, p.a.conjugate,
+                 b_block(b, target.n, a.k, p.b.row_major), p.b.conjugate);
+      }
+      quad.add_to(target.data, target.lefts != 0 ? factor_value<T>(p.alpha, 0) : T{}, !fresh);
     }
   }
 };
@@ -55,15 +95,16 @@ struct MultiplyRow {
 
 void multiply_blocks(const Queue& q, const BlockProduct& p) {
   const bool cpu = q.device().kind == DeviceKind::cpu;
-  const Index rows = p.c.last_row - p.c.first_row;
-  const Index busy = Index{q.device().units} * (cpu ? 4 : 64);
-  const Index parts = smaller(divide_up(busy, rows), divide_up(p.c.count, rows));
+  const Index busy = Index{q.device().units} * (cpu ? 4 : 32);
+  const auto span = static_cast<int>(smaller<Index>(32, divide_up(p.c.count, busy)));
   const auto side = static_cast<Index>(std::lround(std::sqrt(p.c.elements / p.c.count)));
-  const Index helpers = cpu ? 1 : smaller<Index>(32, quads_in(side, side));
-  const Index pairs = divide_up(p.b.count, p.b.last_row * parts);
+  const auto helpers = static_cast<int>(cpu ? 1 : smaller<Index>(32, quads_in(side, side)));
+  const int lanes = helpers > 1 || cpu ? 32 : larger(8, sparse::lanes_for(2 * p.a.count, p.a.last_row));
+  const int threads = cpu ? 1 : team_lanes / lanes;
   with_blas_type(p.type, [&]<class T>(T) {
-    sparse::for_each_row(q, "smalti::multiply_blocks", rows * parts, sparse::lanes_for(2 * pairs * helpers * rows * parts, rows * parts),
-                         MultiplyRow<T>{p, parts, helpers});
+    const MultiplySpan<T> body{p, span, lanes, helpers};
+    parallel_for(q, "smalti::multiply_blocks",
+                 TeamPolicy<LaunchBounds<team_lanes, 6>>(divide_up(p.c.count, span * threads), threads, lanes).scratch_per_thread(body.scratch_bytes()), body);
   });
 }
 

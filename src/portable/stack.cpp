@@ -33,7 +33,7 @@ struct MultiplyRun {
       for (Index at = first; at < last; ++at) {
         const StackProduct e = product_at(p.stack, at);
         quad.add(Piece<T>{item_data<T>(p.a, 0) + e.a, e.m, e.k, 1, e.m}, p.a.conjugate,
-                 b_block(item_data<T>(p.b, 0) + e.b, e.n, e.k, p.stack.transpose_b), p.b.conjugate, e.k);
+                 b_block(item_data<T>(p.b, 0) + e.b, e.n, e.k, p.stack.transpose_b), p.b.conjugate);
       }
       quad.add_to(item_data<T>(p.c, 0) + head.c, alpha);
     });

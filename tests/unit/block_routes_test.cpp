@@ -16,7 +16,7 @@ TYPED_TEST(BlockRoutes, AllGiveTheProduct) {
   constexpr ScalarType type = detail::scalar_type<T>();
   const Queue q = make_queue();
   std::vector routes{blocks::Route::rows, blocks::Route::dense};
-  if (q.backend()->strip_kernel(type) != nullptr) routes.push_back(blocks::Route::strips);
+  if (q.backend()->strip_kernel() != nullptr) routes.push_back(blocks::Route::strips);
   Random random(76);
   for (int turn = 0; turn < 24; ++turn) {
     const auto& mix = size_mixes[turn / 4];

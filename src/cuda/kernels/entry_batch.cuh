@@ -66,7 +66,7 @@ class EntryBatch {
   __device__ int k(int entry) const { return __shfl_sync(all_lanes, k_, entry); }
   /// Where the entry's sum goes.
   __device__ T* c(int entry) const {
-    return reinterpret_cast<T*>(__shfl_sync(all_lanes, reinterpret_cast<Index>(c_), entry));
+    return from_lane(c_, entry);
   }
 
  private:

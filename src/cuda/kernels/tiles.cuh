@@ -98,6 +98,10 @@ struct TensorStep {
     return converted<Fragment>(end == depth || slot < end ? panel(line, k + slot) : T{});
   }
 
+  /// For 8 rows.
+  __device__ static void multiply(double& c0, double& c1, double a, double b) {
+    asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%2}, {%3}, {%0,%1};" : "+d"(c0), "+d"(c1) : "d"(a), "d"(b));
+  }
   __device__ static void multiply(double& c0, double& c1, double& c2, double& c3, double low, double high,
                                   double b) {
 #if __CUDA_ARCH__ >= 900
@@ -105,24 +109,32 @@ struct TensorStep {
         : "+d"(c0), "+d"(c1), "+d"(c2), "+d"(c3)
         : "d"(low), "d"(high), "d"(b));
 #else
-    const auto eight_rows = [b](double& left, double& right, double a) {
-      asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%2}, {%3}, {%0,%1};"
-          : "+d"(left), "+d"(right)
-          : "d"(a), "d"(b));
-    };
-    eight_rows(c0, c1, low);
-    eight_rows(c2, c3, high);
+    multiply(c0, c1, low, b);
+ multiply(c2, c3, high, b);
 #endif
   }
 
   __device__ static void add(Total (&c)[4], Fragment low, Fragment high, Fragment b) {
+    by_parts(b, [&](auto to, auto from, double factor) { multiply(to(c[0]), to(c[1]), to(c[2]), to(c[3]), from(low), from(high), factor); });
+  }
+  __device__ static void add(Total (&c)[2], Fragment a, Fragment b) {
+    by_parts(b, [&](auto to, auto from, double factor) { multiply(to(c[0]), to(c[1]), from(a), factor); });
+  }
+
+ private:
+  /// Calls `step(part of c, part of a, factor)` for each real product.
+  template <class RealStep>
+  __device__ static void by_parts(Fragment b, const RealStep& step) {
     if constexpr (is_complex<T>) {
-      multiply(c[0].real, c[1].real, c[2].real, c[3].real, low.real, high.real, b.real);
-      multiply(c[0].imag, c[1].imag, c[2].imag, c[3].imag, low.real, high.real, b.imag);
-      multiply(c[0].real, c[1].real, c[2].real, c[3].real, low.imag, high.imag, -b.imag);
-      multiply(c[0].imag, c[1].imag, c[2].imag, c[3].imag, low.imag, high.imag, b.real);
+      const auto real = [](Fragment& z) -> double& { return z.real; };
+      const auto imag = [](Fragment& z) -> double& { return z.imag; };
+      step(real, real, b.real);
+      step(imag, real, b.imag);
+      step(real, imag, -b.imag);
+      step(imag, imag, b.real);
     } else {
-      multiply(c[0], c[1], c[2], c[3], low, high, b);
+      const auto whole = [](double& x) -> double& { return x; };
+      step(whole, whole, b);
     }
   }
 };

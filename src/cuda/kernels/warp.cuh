@@ -38,6 +38,11 @@ __device__ T exchange(T value, int bits) {
   }
 }
 
+template <class T>
+__device__ T* from_lane(T* pointer, int lane) {
+  return reinterpret_cast<T*>(__shfl_sync(all_lanes, reinterpret_cast<Index>(pointer), lane));
+}
+
 /// Reads past the L1 cache, which does not see what other blocks write.
 template <class T>
 __device__ T load_fresh(const T* address) {
