@@ -58,11 +58,12 @@ struct Blocks {
   void* values = nullptr;
   bool row_major = false;
   bool conjugate = false;
+  Index even_height = 0, even_width = 0;  ///< 0 if the sizes differ.
 
   SMALTI_FUNCTION Index begin(Index row) const { return offsets[row - first_row]; }
   SMALTI_FUNCTION Index end(Index row) const { return begin(row + 1); }
-  SMALTI_FUNCTION Index height(Index row) const { return row_starts[row + 1] - row_starts[row]; }
-  SMALTI_FUNCTION Index width(Index col) const { return col_starts[col + 1] - col_starts[col]; }
+  SMALTI_FUNCTION Index height(Index row) const { return even_height != 0 ? even_height : row_starts[row + 1] - row_starts[row]; }
+  SMALTI_FUNCTION Index width(Index col) const { return even_width != 0 ? even_width : col_starts[col + 1] - col_starts[col]; }
 
   template <class T>
   SMALTI_FUNCTION T* data(Index p) const {

@@ -15,7 +15,13 @@ SMALTI_FUNCTION inline int bits_set(unsigned long long word) {
   return __builtin_popcountll(word);
 #endif
 }
-SMALTI_FUNCTION inline int lowest_bit(unsigned long long word) { return bits_set(~word & (word - 1)); }
+SMALTI_FUNCTION inline int lowest_bit(unsigned long long word) {
+#if defined(__CUDA_ARCH__)
+  return __ffsll(static_cast<long long>(word)) - 1;
+#else
+  return __builtin_ctzll(word);
+#endif
+}
 
 /// The first of the blocks from `first` to before `last`, within a row, that is not left of `col`.
 SMALTI_FUNCTION inline Index first_block_from(const Blocks& a, Index first, Index last, Index col) {

@@ -145,11 +145,8 @@ struct Compact {
 /// A footprint in a kernel.
 struct Words {
   Words(const Frame& frame, const Footprint& f)
-      : first_row(f.first_row), word_bits(f.word_bits), places(f.places.data()), words(f.words.data()) {
-    sizes.row_starts = frame.rows->starts.data();
-    sizes.col_starts = frame.cols->starts.data();
-  }
-  SMALTI_FUNCTION Index row(Index w) const { return first_row + static_cast<Index>(places[w] >> word_bits); }
+      : first_row(f.first_row), word_bits(f.word_bits), places(f.places.data()), words(f.words.data()), sizes(frame.view()) {}
+SMALTI_FUNCTION Index row(Index w) const { return first_row + static_cast<Index>(places[w] >> word_bits); }
   template <class Visit>
   SMALTI_FUNCTION void for_each_column(Index w, const Visit& visit) const {
     const auto first = static_cast<unsigned>(places[w] & ((Key{1} << word_bits) - 1)) << column_bits;
@@ -157,8 +154,8 @@ struct Words {
   }
   SMALTI_FUNCTION Index blocks(Index w) const { return bits_set(words[w]); }
   SMALTI_FUNCTION Index elements(Index w) const {
-    Index width = 0;
-    for_each_column(w, [&](unsigned column) { width += sizes.width(column); });
+    Index width = blocks(w) * sizes.even_width;
+ if (width == 0) for_each_column(w, [&](unsigned column) { width += sizes.width(column); });
     return width * sizes.height(row(w));
   }
 

@@ -11,6 +11,20 @@ struct ElementsOf {
   SMALTI_FUNCTION Index operator()(Index p) const { return a.height(a.rows[p]) * a.width(a.columns[p]); }
 };
 
+/// It searches outwards from where the row would begin if all were equally long.
+struct FindRow {
+  Blocks a;
+  Index* offsets;
+  SMALTI_FUNCTION void operator()(Index i) const {
+    const Index row = a.first_row + i;
+    const double share = static_cast<double>(i) / static_cast<double>(a.last_row - a.first_row + 1);
+    const auto guess = static_cast<Index>(share * static_cast<double>(a.count));
+    offsets[i] = guess == 0 || a.rows[guess - 1] < row
+                     ? gallop(guess, a.count, [&](Index p) { return a.rows[p] < row; })
+                     : guess - gallop(0, guess, [&](Index back) { return a.rows[guess - 1 - back] >= row; });
+  }
+};
+
 struct Lacks {
   Blocks a, b;
   SMALTI_FUNCTION Index operator()(Index p) const { return find_block(b, a.rows[p], a.columns[p]) < 0; }
@@ -74,7 +88,8 @@ Partition::Partition(const Queue& q, const BlockSizes& given)
     : arena(arena_of(q)), sizes(given), starts(q, sizes.count() + 1) {
   q.backend()->copy(sizes.starts().data(), starts.bytes(), starts.data());
   for (Index block = 0; block < sizes.count(); ++block) {
-    for (const int multiple : {8, 16, 24}) padded_[multiple / 8 - 1] += round_up(sizes.size(block), multiple);
+ even_size = block == 0 || sizes.size(block) == even_size ? sizes.size(block) : 0;
+ for (const int multiple : {8, 16, 24}) padded_[multiple / 8 - 1] += round_up(sizes.size(block), multiple);
   }
 }
 
@@ -82,13 +97,15 @@ SharedPattern make_pattern(const Queue& q, const Frame& frame, const Positions& 
                            Index last_row) {
   Pattern pattern{arena_of(q), frame, positions, {q, last_row - first_row + 1}};
   Index* offsets = pattern.offsets.data();
-  const Blocks a{first_row, last_row, positions.count(), 0, frame.rows->starts.data(), frame.cols->starts.data(),
-                 offsets, positions.rows.data(), positions.columns.data()};
-  parallel_for(
-      q, "smalti::block_offsets", pattern.offsets.size(), SMALTI_LAMBDA(Index i) {
-        offsets[i] = first_not_below(a.rows, 0, a.count, static_cast<unsigned>(first_row + i));
-      });
-  const Prefix starts = prefix_sums(q, "smalti::block_starts", a.count, ElementsOf{a});
+  Blocks a = frame.view();
+  a.first_row = first_row;
+  a.last_row = last_row;
+  a.count = positions.count();
+  a.offsets = offsets;
+  a.rows = positions.rows.data();
+  a.columns = positions.columns.data();
+  parallel_for(q, "smalti::block_offsets", pattern.offsets.size(), FindRow{a, offsets});
+const Prefix starts = prefix_sums(q, "smalti::block_starts", a.count, ElementsOf{a});
   pattern.starts = starts.sums;
   pattern.view = a;
   pattern.view.starts = starts.data();

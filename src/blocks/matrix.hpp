@@ -25,6 +25,7 @@ struct Partition {
   std::shared_ptr<const Arena> arena;
   BlockSizes sizes;
   Array<Index> starts;
+ Index even_size = 0;  ///< 0 if the sizes differ.
 
  private:
   Index padded_[3] = {};
@@ -32,6 +33,11 @@ struct Partition {
 
 struct Frame {
   std::shared_ptr<const Partition> rows, cols;
+
+  /// With no blocks, but their sizes.
+  Blocks view() const {
+    return {.row_starts = rows->starts.data(), .col_starts = cols->starts.data(), .even_height = rows->even_size, .even_width = cols->even_size};
+  }
 };
 
 /// Positions of blocks, in ascending order of row and column.

@@ -13,11 +13,11 @@ namespace {
 template <class T>
 class RowMultiplier {
  public:
-  /// `slots` has room for a band's columns, and holds anything.
-  RowMultiplier(const BlockProduct& p, const BlockWork& work, unsigned* slots)
+  
+  RowMultiplier(const BlockProduct& p, const BlockWork& work)
       : p_(p),
         tiny_(work.terms < tiny_terms * work.products),
-        slots_(slots),
+        
         feed_({factor_value<T>(p.alpha, 0), p.a.conjugate, p.b.conjugate, p.b.row_major},
               steps_for(p.type, (p.a.elements / p.a.count) + (p.b.elements / p.b.count))) {}
 
@@ -27,7 +27,8 @@ class RowMultiplier {
     count_ = first_block_from(c, first_, c.end(row), last_col) - first_;
     if (count_ == 0) return;
     if (p_.fresh) std::fill(c.data<T>(first_), c.data<T>(first_ + count_), T{});
-    for (Index slot = 0; slot < count_; ++slot) slots_[c.columns[first_ + slot] - c.columns[first_]] = static_cast<unsigned>(slot);
+    for (Index slot = 0; slot < count_; ++slot) slots_[c.columns[first_ + slot] % table_size] = static_cast<unsigned>(slot);
+ fetch_rows_of_b(row);
     tiny_ ? multiply_at_once(row) : sort_and_multiply(row);
   }
 
@@ -37,7 +38,9 @@ class RowMultiplier {
   /// The multiply-adds of a product below which the tiles cost more than they gain.
   static constexpr double tiny_terms = 40;
 
-  struct Pair {
+  static constexpr unsigned table_size = 8192;
+
+struct Pair {
     Term<T> term;
     unsigned slot;
     int k;
@@ -53,8 +56,27 @@ class RowMultiplier {
     Index right = b.begin(inner);
     if (right < end && b.columns[right] < targets[0]) right = first_block_from(b, right, end, targets[0]);
     for (; right < end && b.columns[right] <= targets[count_ - 1]; ++right) {
-      const unsigned slot = slots_[b.columns[right] - targets[0]];
-      if (slot < count_ && targets[slot] == b.columns[right] && p_.filter.admits(left, right)) visit(right, slot);
+      const unsigned col = b.columns[right];
+      Index slot = slots_[col % table_size];
+      if (slot >= count_ || targets[slot] != col) slot = find_block(p_.c, first_, first_ + count_, col) - first_;
+      if (slot >= 0 && p_.filter.admits(left, right)) visit(right, static_cast<unsigned>(slot));
+    }
+  }
+
+  /// The rows of b lie anywhere, so the next task's are fetched while this one runs: the offsets two rows of a
+  /// ahead, and what they lead to one row ahead.
+  void fetch_rows_of_b(Index row) const {
+    const Blocks& a = p_.a;
+    const Blocks& b = p_.b;
+    if (row + 2 >= a.last_row) return;
+    for (Index p = a.begin(row + 2); p < a.end(row + 2); ++p) __builtin_prefetch(b.offsets + a.columns[p]);
+    for (Index p = a.begin(row + 1); p < a.end(row + 1); ++p) {
+      const Index first = b.begin(a.columns[p]);
+      for (const Index at : {first, (first + b.end(a.columns[p])) / 2}) {
+        __builtin_prefetch(b.columns + at);
+        __builtin_prefetch(b.starts + at);
+        if (b.elements == b.count && !b.row_major) __builtin_prefetch(static_cast<T*>(b.values) + at);
+      }
     }
   }
 
@@ -138,8 +160,8 @@ class RowMultiplier {
 
   const BlockProduct p_;
   const bool tiny_;
-  unsigned* slots_;  // by column, from the task's first on
-  Index first_ = 0, count_ = 0;  // the task's blocks of c
+  std::vector<unsigned> slots_ = std::vector<unsigned>(table_size);  // a guess at the slot of each column
+Index first_ = 0, count_ = 0;  // the task's blocks of c
   std::vector<Left> row_;
   std::vector<T> copies_;
   Index copied_ = 0;
@@ -159,12 +181,11 @@ void multiply_as(Threads& threads, const BlockProduct& p, const BlockWork& work)
   const Index band = divide_up(cols, larger(for_cache, divide_up(Index{4} * count, rows)));
   const Index tasks = divide_up(cols, band) * rows;
   const Index step = larger<Index>(1, smaller<Index>(64, tasks / (64 * count)));
-  auto* slots = reinterpret_cast<unsigned*>(threads.scratch(count * round_up(band, 16) * sizeof(unsigned)));
   std::atomic<Index> ticket{0};
   std::atomic<bool> exhausted{false};
-  Threads::run(count, [&](Share share) {
+  Threads::run(count, [&](Share /*any*/) {
     try {
-      RowMultiplier<T> multiplier(p, work, slots + share.rank * round_up(band, 16));
+      RowMultiplier<T> multiplier(p, work);
       for (Index first = 0; (first = ticket.fetch_add(step)) < tasks;) {
         for (Index task = first; task < smaller(first + step, tasks); ++task)
           multiplier.run(p.c.first_row + task % rows, task / rows * band, smaller(cols, (task / rows + 1) * band));
