@@ -1,4 +1,4 @@
-find_package(BLAS REQUIRED)
+find_package(LAPACK REQUIRED)
 
 add_executable(smalti-bench
   batched.cpp
@@ -18,12 +18,12 @@ add_executable(smalti-bench
   stack.cpp
   timing.cpp
   triangular.cpp)
-smalti_kernel_sources(smalti-bench team.cpp)
+smalti_kernel_sources(smalti-bench inverse.cpp team.cpp)
 smalti_configure(smalti-bench)
-target_include_directories(smalti-bench PRIVATE . "${PROJECT_SOURCE_DIR}/tests")
+target_include_directories(smalti-bench PRIVATE . "${PROJECT_SOURCE_DIR}/examples" "${PROJECT_SOURCE_DIR}/tests")
 set_source_files_properties(peers/plain.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 # The BLAS comes before MKL, which has the same names.
-target_link_libraries(smalti-bench PRIVATE smalti_program hwy::hwy OpenMP::OpenMP_CXX BLAS::BLAS)
+target_link_libraries(smalti-bench PRIVATE smalti_program hwy::hwy OpenMP::OpenMP_CXX LAPACK::LAPACK)
 install(TARGETS smalti-bench)
 
 # add_peer(NAME SOURCES... LINK libraries...)
@@ -41,7 +41,7 @@ function(add_peer name)
 endfunction()
 
 if(SMALTI_HAS_CUDA)
-  add_peer(CUDA peers/bare_cuda.cu peers/cublas.cpp peers/cusparse.cpp LINK CUDA::cublas CUDA::cublasLt CUDA::cusparse CUDA::cudart_static)
+  add_peer(CUDA peers/bare_cuda.cu peers/cublas.cpp peers/cublas_inverse.cpp peers/cusparse.cpp LINK CUDA::cublas CUDA::cublasLt CUDA::cusparse CUDA::cudart_static)
 endif()
 
 find_path(LIBXSMM_INCLUDE_DIR libxsmm.h)

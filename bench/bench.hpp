@@ -95,6 +95,7 @@ constexpr double flops_per_term = is_complex<T> ? 8 : 2;
 
 void batched_suite(Bench& bench);
 void dense_suite(Bench& bench);
+void inverse_suite(Bench& bench);
 void stack_suite(Bench& bench);
 void block_sparse_suite(Bench& bench);
 void spmm_suite(Bench& bench);

@@ -1,5 +1,5 @@
 # Each example checks its own result, and runs as a test on the best device present.
-foreach(path quickstart transpose bilinear_form newton purification/purification)
+foreach(path quickstart transpose bilinear_form newton purification/purification delayed_update/delayed_update)
   get_filename_component(name ${path} NAME)
   add_executable(example-${name})
   smalti_kernel_sources(example-${name} ${path}.cpp)

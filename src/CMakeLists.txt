@@ -4,12 +4,14 @@ add_library(smalti_objects OBJECT
   blocks/dense_route.cpp
   cpu/backend.cpp
   cpu/block_product.cpp
+  cpu/elimination.cpp
   cpu/fibres.cpp
   cpu/gemm.cpp
   cpu/gemm_tiles.cpp
   cpu/gemv.cpp
   cpu/launcher.cpp
   cpu/packing.cpp
+  cpu/small_triangle.cpp
   cpu/solve_schedule.cpp
   cpu/sort.cpp
   cpu/spmm.cpp
@@ -24,6 +26,7 @@ add_library(smalti_objects OBJECT
   io/read_block_sizes.cpp
   io/read_matrix_market.cpp
   io/write_matrix_market.cpp
+  lu/blocked.cpp
   ops/block_call.cpp
   ops/block_product.cpp
   ops/block_sparse.cpp
@@ -33,6 +36,7 @@ add_library(smalti_objects OBJECT
   ops/gemm.cpp
   ops/ilu.cpp
   ops/launch.cpp
+  ops/lu.cpp
   ops/mirror.cpp
   ops/mixed_batch.cpp
   ops/overlap.cpp
@@ -57,8 +61,10 @@ smalti_kernel_sources(smalti_objects
   blocks/strip_packing.cpp
   blocks/strip_route.cpp
   krylov/krylov.cpp
+  lu/steps.cpp
   portable/block_product.cpp
   portable/copy.cpp
+  portable/elimination.cpp
   portable/gemm.cpp
   portable/pool.cpp
   portable/reductions.cpp
@@ -116,6 +122,7 @@ if(SMALTI_HAS_CUDA)
     cuda/backend.cpp
     cuda/dependencies.cu
     cuda/driver.cpp
+    cuda/elimination.cu
     cuda/gemm.cu
     cuda/gemm_cost.cpp
     cuda/gemm_form.cpp
@@ -127,6 +134,7 @@ if(SMALTI_HAS_CUDA)
     cuda/jit/kernel_store.cpp
     cuda/jit/policy.cpp
     cuda/launcher.cpp
+    cuda/small_triangle.cu
     cuda/solve_selection.cpp
     cuda/sort.cu
     cuda/spmm.cu

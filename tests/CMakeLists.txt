@@ -1,4 +1,5 @@
 find_package(GTest REQUIRED)
+find_package(LAPACK REQUIRED)
 set(SMALTI_TEST_DATA "${PROJECT_SOURCE_DIR}/../shared" CACHE PATH "Public matrices; tests that need them skip without")
 
 add_library(smalti_test_main OBJECT support/main.cpp)
@@ -30,7 +31,7 @@ function(run_tests name device shards)
   endforeach()
 endfunction()
 
-add_test_program(conformance smalti
+add_test_program(conformance "smalti;LAPACK::LAPACK"
   conformance/block_product_test.cpp
   conformance/block_sparse_test.cpp
   conformance/container_test.cpp
@@ -40,6 +41,7 @@ add_test_program(conformance smalti
   conformance/gemm_random_test.cpp
   conformance/ilu_test.cpp
   conformance/krylov_test.cpp
+  conformance/lu_test.cpp
   conformance/mixed_batch_test.cpp
   conformance/pool_test.cpp
   conformance/queue_test.cpp
@@ -57,7 +59,7 @@ run_tests(conformance cpu 1)
 run_tests(conformance.avx2 cpu 1 --isa=avx2 --gtest_filter=-Team*:Range*:Reducer*)
 run_tests(conformance.baseline cpu 1 --isa=baseline --gtest_filter=-Team*:Range*:Reducer*)
 run_tests(conformance cuda 8)
-set(portable_tests --portable --gtest_filter=BlockProduct*:Gemm*:Dense*:Mixed*:Recording*:Spmm*:Stack*:Triangular*:Ilu*)
+set(portable_tests --portable --gtest_filter=BlockProduct*:Gemm*:Dense*:Mixed*:Recording*:Spmm*:Stack*:Triangular*:Ilu*:Lu*)
 run_tests(conformance.portable cpu 1 ${portable_tests})
 run_tests(conformance.portable cuda 4 ${portable_tests})
 

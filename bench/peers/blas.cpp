@@ -95,6 +95,27 @@ class Blas final : public Peer {
     });
   }
 
+  /// A lone matrix gets all threads.
+  void inverse(const Queue& q, const InverseJob& job, Contenders& out) const override {
+    const int threads = q.device().units;
+    use_threads(job.count == 1 ? threads : 1);
+    for_blas_type(job.type, [&]<class T>(T) {
+      out.push_back({"LAPACK loop", [job, threads, size = Index{job.n} * job.n] {
+#pragma omp parallel num_threads(threads) if (job.count > 1)
+                       {
+                         Lapack<T> lapack(job.n);
+#pragma omp for
+                         for (Index item = 0; item < job.count; ++item) {
+                           T* x = static_cast<T*>(job.inverse) + item * size;
+                           std::copy_n(static_cast<const T*>(job.a) + item * size, size, x);
+                           lapack.factor(x);
+                           lapack.invert(x);
+                         }
+                       }
+                     }});
+    });
+  }
+
   void vectors(const Queue& q, const VectorJob& job, Contenders& out) const override {
     if (job.kind == VectorJob::transpose) return;
     use_threads(q.device().units);

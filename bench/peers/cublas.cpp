@@ -1,35 +1,23 @@
 // cuBLAS's strided, pointer-array, grouped and single calls, and cuBLASLt's first choice for one product.
 #include <cublasLt.h>
-#include <cublas_v2.h>
 
 #include <map>
 #include <utility>
 
 #include "data.hpp"
-#include "peers/cuda_common.hpp"
+#include "peers/cublas_common.hpp"
 #include "timing.hpp"
 
 namespace smalti::bench {
 namespace {
-
-using Handle = std::shared_ptr<cublasContext>;
-
-std::string name() { return message("cuBLAS ", CUBLAS_VER_MAJOR, ".", CUBLAS_VER_MINOR); }
-
-Handle handle_for(const Queue& q) {
-  SMALTI_CHECKED(cudaSetDevice, q.device().ordinal);
-  Handle handle = own(cublasCreate, cublasDestroy);
-  SMALTI_CHECKED(cublasSetStream, handle.get(), q.cuda_stream());
-  return handle;
-}
 
 cublasComputeType_t compute_type(ScalarType type) {
   return is_double(type) ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F;
 }
 cublasOperation_t operation(bool transpose) { return transpose ? CUBLAS_OP_T : CUBLAS_OP_N; }
 
-Contender by_pointers(const Handle& handle, const BatchedGemm& p) {
-  return {name(), [=, type = data_type(p.type), one = Factor(p.type, 1), beta = Factor(p.type, p.beta)] {
+Contender by_pointers(const CublasHandle& handle, const BatchedGemm& p) {
+  return {cublas_name(), [=, type = data_type(p.type), one = Factor(p.type, 1), beta = Factor(p.type, p.beta)] {
             SMALTI_CHECKED(cublasGemmBatchedEx, handle.get(), operation(p.transpose_a),
                            operation(p.transpose_b), p.m, p.n, p.k, one.get(), p.a_items, type, p.lda(),
                            p.b_items, type, p.ldb(), beta.get(), p.c_items, type, p.m, p.count,
@@ -37,11 +25,11 @@ Contender by_pointers(const Handle& handle, const BatchedGemm& p) {
           }};
 }
 
-void add_gemms(const Handle& handle, const BatchedGemm& p, Contenders& out) {
+void add_gemms(const CublasHandle& handle, const BatchedGemm& p, Contenders& out) {
   const cudaDataType type = data_type(p.type);
   const Factor one(p.type, 1);
   const Factor beta(p.type, p.beta);
-  out.push_back({name(), [=] {
+  out.push_back({cublas_name(), [=] {
                    SMALTI_CHECKED(cublasGemmStridedBatchedEx, handle.get(), operation(p.transpose_a),
                                   operation(p.transpose_b), p.m, p.n, p.k, one.get(), p.a, type, p.lda(),
                                   Index{p.m} * p.k, p.b, type, p.ldb(), Index{p.k} * p.n, beta.get(), p.c,
@@ -70,7 +58,7 @@ Contender stack_in_batches(const Queue& q, const StackJob& job) {
     for (const auto& list : lists) all.insert(all.end(), list.begin(), list.end());
   }
   const auto pointers = std::make_shared<Vector<const void*>>(q, all);
-  const Handle handle = handle_for(q);
+  const CublasHandle handle = handle_for(q);
   Contenders calls;
   auto* next = const_cast<void* const*>(pointers->const_device().data());
   for (const auto& [key, lists] : batches) {
@@ -79,18 +67,18 @@ Contender stack_in_batches(const Queue& q, const StackJob& job) {
                                          nullptr, nullptr, nullptr, next, next + count, next + 2 * count}));
     next += 3 * count;
   }
-  return {name(), [calls, pointers] {
+  return {cublas_name(), [calls, pointers] {
             for (const Contender& call : calls) call.run();
           }};
 }
 
 template <class T, class Gemv, class Ger>
-void add_vector_calls(const Handle& handle, const BatchedGemm& p, Gemv gemv, Ger ger, Contenders& out) {
+void add_vector_calls(const CublasHandle& handle, const BatchedGemm& p, Gemv gemv, Ger ger, Contenders& out) {
   const Factor one(p.type, 1);
   const Factor beta(p.type, p.beta);
   const auto as = [](const void* data) { return static_cast<const T*>(data); };
   if (p.n == 1) {
-    out.push_back({name(), [=] {
+    out.push_back({cublas_name(), [=] {
                      SMALTI_CHECKED(gemv, handle.get(), operation(p.transpose_a), p.lda(),
                                     p.transpose_a ? p.m : p.k, as(one.get()),
                                     reinterpret_cast<const T* const*>(p.a_items), p.lda(),
@@ -99,7 +87,7 @@ void add_vector_calls(const Handle& handle, const BatchedGemm& p, Gemv gemv, Ger
                    }});
   }
   if (p.k == 1 && p.count == 1 && p.beta == 1) {
-    out.push_back({name(), [=] {
+    out.push_back({cublas_name(), [=] {
                      SMALTI_CHECKED(ger, handle.get(), p.m, p.n, as(one.get()), as(p.a), 1, as(p.b), 1,
                                     static_cast<T*>(p.c), p.m);
                    }});
@@ -153,7 +141,7 @@ Contender grouped(const Queue& q, const std::vector<BatchedGemm>& items, Grouped
         }));
   };
   const std::size_t count = items.size();
-  return {name() + " grouped",
+  return {cublas_name() + " grouped",
           [=, handle = handle_for(q), m = list([](auto& i) { return i.m; }),
            n = list([](auto& i) { return i.n; }), k = list([](auto& i) { return i.k; }),
            a = pointers(&BatchedGemm::a), b = pointers(&BatchedGemm::b), c = pointers(&BatchedGemm::c),
@@ -172,7 +160,7 @@ class Cublas final : public Peer {
   }
 
   void gemm(const Queue& q, const BatchedGemm& p, Contenders& out) const override {
-    const Handle handle = handle_for(q);
+    const CublasHandle handle = handle_for(q);
     add_gemms(handle, p, out);
     if (p.count == 1) add_lt(q, p, out);
     if (p.type == ScalarType::f32) add_vector_calls<float>(handle, p, cublasSgemvBatched, cublasSger, out);
@@ -191,19 +179,19 @@ class Cublas final : public Peer {
       return out.push_back(grouped<double>(q, items, cublasDgemmGroupedBatched));
 #endif
     Contenders calls;
-    const Handle handle = handle_for(q);
+    const CublasHandle handle = handle_for(q);
     for (const BatchedGemm& item : items) add_gemms(handle, item, calls);
-    out.push_back({name() + " loop", [calls] {
+    out.push_back({cublas_name() + " loop", [calls] {
                      for (const Contender& call : calls) call.run();
                    }});
   }
 
   void vectors(const Queue& q, const VectorJob& job, Contenders& out) const override {
-    const Handle handle = handle_for(q);
+    const CublasHandle handle = handle_for(q);
     if (job.kind == VectorJob::dot || job.kind == VectorJob::norm)
       SMALTI_CHECKED(cublasSetPointerMode, handle.get(), CUBLAS_POINTER_MODE_DEVICE);
     const auto add = [&]<class T>(T minus_one, auto axpy, auto scal, auto dot, auto nrm2, auto geam) {
-      out.push_back({name(), [=, h = handle.get(), keep = handle] {
+      out.push_back({cublas_name(), [=, h = handle.get(), keep = handle] {
                        const int n = job.side * job.side;
                        const auto* x = static_cast<const T*>(job.x);
                        auto* y = static_cast<T*>(job.y);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "peers/peers.hpp"
+#include "support/lapack.hpp"
 
 namespace smalti::bench {
 
@@ -12,12 +13,6 @@ void for_blas_type(ScalarType type, const Body& body) {
   if (type == ScalarType::f64) body(double{});
   if (type == ScalarType::c32) body(std::complex<float>{});
   if (type == ScalarType::c64) body(std::complex<double>{});
-}
-
-/// The one of a library's s, d, c and z functions that takes T.
-template <class T, class... Functions>
-auto by_type(Functions... functions) {
-  return std::get<static_cast<int>(detail::scalar_type<T>()) - 1>(std::tuple(functions...));
 }
 
 /// A contender that calls `multiply(a, b, c)` for each item, on all of the queue's threads.

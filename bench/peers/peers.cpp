@@ -8,7 +8,7 @@ namespace {
 std::vector<const Peer*> peers_on(const Queue& q) {
   if (q.device().kind == DeviceKind::cuda) {
 #if SMALTI_PEER_CUDA
-    return {&bare_cuda_peer(), &cublas_peer(), &cusparse_peer()};
+    return {&bare_cuda_peer(), &cublas_peer(), &cublas_inverse_peer(), &cusparse_peer()};
 #endif
   }
   std::vector<const Peer*> peers{&plain_peer(), &openmp_peer(), &blas_peer()};
@@ -41,6 +41,8 @@ Contenders spmm_peers(const Queue& q, const SparseJob& job) { return gather(q, j
 Contenders solve_peers(const Queue& q, const SparseJob& job) { return gather(q, job, &Peer::solve); }
 
 Contenders sparse_product_peers(const Queue& q, const SparseProductJob& job) { return gather(q, job, &Peer::sparse_product); }
+Contenders inverse_peers(const Queue& q, const InverseJob& job) { return gather(q, job, &Peer::inverse); }
+Contenders sweep_peers(const Queue& q, const SweepJob& job) { return gather(q, job, &Peer::sweep); }
 Contenders team_peers(const Queue& q, const TeamJob& job) { return gather(q, job, &Peer::team); }
 
 double vendor_peak_flops(const Queue& q, ScalarType type) {

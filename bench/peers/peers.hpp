@@ -76,6 +76,25 @@ struct SparseProductJob {
   SparseMatrix* c;
 };
 
+/// Of packed column-major items.
+struct InverseJob {
+  ScalarType type;
+  int n, count;
+  const void* a;
+ void* spare;  ///< Holds a copy of a before the run that is checked, and may be overwritten.
+ void* inverse;
+};
+
+/// The walkers of examples/delayed_update. The delay divides n.
+struct SweepJob {
+  int count, n, delay;
+  double* inverses;
+  const double* proposals;
+  const double* thresholds;
+  double* ratios;
+  int* accepted;
+};
+
 /// A kernel of the team suite. `run` leaves its results on the host, in `out`.
 struct TeamJob {
   enum class Kind { empty, large_functor, sum, sum_of_16, min_max, dot, bilinear };
@@ -101,6 +120,8 @@ class Peer {
   virtual void spmm(const Queue& /*q*/, const SparseJob& /*job*/, Contenders& /*out*/) const {}
   virtual void solve(const Queue& /*q*/, const SparseJob& /*job*/, Contenders& /*out*/) const {}
   virtual void sparse_product(const Queue& /*q*/, const SparseProductJob& /*job*/, Contenders& /*out*/) const {}
+virtual void inverse(const Queue& /*q*/, const InverseJob& /*job*/, Contenders& /*out*/) const {}
+virtual void sweep(const Queue& /*q*/, const SweepJob& /*job*/, Contenders& /*out*/) const {}
 virtual void team(const Queue& /*q*/, const TeamJob& /*job*/, Contenders& /*out*/) const {}
   /// Operations a second on a large product, or 0 if it has none.
   virtual double peak_flops(const Queue& /*q*/, ScalarType /*type*/) const { return 0; }
@@ -114,6 +135,7 @@ const Peer& libxsmm_peer();
 const Peer& mkl_peer();
 const Peer& bare_cuda_peer();
 const Peer& cublas_peer();
+const Peer& cublas_inverse_peer();
 const Peer& cusparse_peer();
 
 /// From every peer of this build that runs on the queue's device.
@@ -124,6 +146,8 @@ Contenders vector_peers(const Queue& q, const VectorJob& job);
 Contenders spmm_peers(const Queue& q, const SparseJob& job);
 Contenders solve_peers(const Queue& q, const SparseJob& job);
 Contenders sparse_product_peers(const Queue& q, const SparseProductJob& job);
+Contenders inverse_peers(const Queue& q, const InverseJob& job);
+Contenders sweep_peers(const Queue& q, const SweepJob& job);
 Contenders team_peers(const Queue& q, const TeamJob& job);
 double vendor_peak_flops(const Queue& q, ScalarType type);
 

@@ -8,6 +8,7 @@
 #include <smalti/gemm.hpp>
 #include <smalti/ilu.hpp>
 #include <smalti/krylov.hpp>
+#include <smalti/lu.hpp>
 #include <smalti/matrix_market.hpp>
 #include <smalti/mixed_batch.hpp>
 #include <smalti/parallel.hpp>

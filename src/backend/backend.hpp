@@ -19,6 +19,8 @@
 namespace smalti::detail {
 
 class TuningTable;
+struct Elimination;
+struct SmallTriangle;
 namespace blocks {
 struct Arena;
 }  // namespace blocks
@@ -41,6 +43,12 @@ class Replay {
   virtual void run() const = 0;
 
   std::vector<std::shared_ptr<const void>> kept;  ///< What the work refers to.
+};
+
+/// The widest panels that elimination should take.
+struct PanelWidths {
+  Index whole = 0;  ///< A matrix in one piece.
+  Index part = 0;
 };
 
 /// One queue of one device. Operations arrive checked, with their trivial cases settled.
@@ -116,6 +124,12 @@ class Backend {
   virtual bool multiply_blocks(const BlockProduct& /*problem*/, const BlockWork& /*work*/) { return false; }
   /// Null if it has no fast kernel for such products on packed operands.
   virtual StripKernel* strip_kernel() { return nullptr; }
+  /// Zeros if it has no kernel for so many rows.
+  virtual PanelWidths panel_widths(ScalarType /*type*/, Index /*rows*/) const { return {}; }
+  /// Gives false to leave a panel to the portable kernel.
+  virtual bool eliminate(const Elimination& /*problem*/) { return false; }
+  /// Likewise.
+  virtual bool solve_small(const SmallTriangle& /*problem*/) { return false; }
   /// Gives null to leave the triangle to the sliced plan.
   virtual std::unique_ptr<TriangularPlan> plan_triangular(ScalarType /*type*/,
                                                           const LevelledTriangle& /*triangle*/) {

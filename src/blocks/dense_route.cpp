@@ -1,10 +1,9 @@
 // A product by GEMM, on dense copies of as many rows and as much of the inner side as the memory allows.
 #include <algorithm>
 
-#include <smalti/gemm.hpp>
-
 #include "blocks/convert.hpp"
 #include "blocks/routes.hpp"
+#include "ops/gemm.hpp"
 
 namespace smalti::detail::blocks {
 namespace {
@@ -46,7 +45,7 @@ void multiply_densely(const Queue& q, const Job& job) {
       const DenseCopy b(q, p.type, lines_in(inner, part), n);
       to_dense(q, p.type, p.a, {rows, part, a.dense});
       to_dense(q, p.type, p.b, {part, all_cols, b.dense});
-      multiply(q, Product::gemm, p.type, p.alpha, a.dense, b.dense, {part.first == 0 ? 0.0 : 1.0}, c.dense, c.dense, {});
+      multiply_checked(q, {p.type, p.alpha, {part.first == 0 ? 0.0 : 1.0}, a.dense, b.dense, c.dense, c.dense});
     }
     take_dense(q, p.type, {rows, all_cols, c.dense}, !p.fresh, p.c);
   }

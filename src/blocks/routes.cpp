@@ -103,9 +103,7 @@ Estimate estimate_routes(const Queue& q, const Job& job) {
   const double dense = cpu ? costs.dense_on_cpu() : costs.dense_on_gpu();
   const bool packs = !q.backend()->portable_only() && q.backend()->strip_kernel() != nullptr;
   const double strips = packs ? costs.strips(q, rows) : rows;
-  Route sparse = strips < rows ? Route::strips : Route::rows;
-  if (const char* e = getenv("ROUTE")) { sparse = Route(atoi(e)); return {{span.first, span.last, job.frame.cols->sizes.count(), tally.products, costs.terms()}, sparse, sparse == Route::dense ? Route::strips : sparse}; } // TEMP
-  if (getenv("COSTS")) fprintf(stderr, "[ms rows %.2f strips %.2f dense %.2f]", rows / 2.6e8, strips / 2.6e8, dense / 2.6e8); // TEMP
+  const Route sparse = strips < rows ? Route::strips : Route::rows;
   return {{span.first, span.last, job.frame.cols->sizes.count(), tally.products, costs.terms()}, dense < smaller(rows, strips) ? Route::dense : sparse, sparse};
 }
 

@@ -20,11 +20,13 @@ struct CountCells {
   }
 };
 
+constexpr Index band = 16;
+
 /// Tasks go through bands of a's strips, which stay in the cache while those of b stream past.
 struct ListTasks {
   Blocks c;
   Axis::View rows, cols;
-  Index band, across;
+  Index across;
   Key* keys;
  Index* blocks;
 
@@ -52,9 +54,9 @@ struct DescribeTask {
   StripTask* tasks;
   SMALTI_FUNCTION void operator()(Index i) const {
     const auto key = static_cast<Index>(list.keys[runs[i]]);
-    const Index column = key / list.band;
+    const Index column = key / band;
     StripTask& task = tasks[i];
-    task.a_strip = static_cast<unsigned>(column / list.across * list.band + key % list.band);
+    task.a_strip = static_cast<unsigned>(column / list.across * band + key % band);
     task.b_strip = static_cast<unsigned>(column % list.across);
     for (int worker = 0; worker < StripShape::workers_down; ++worker) {
       const Index group = Index{task.a_strip} * list.rows.strip_groups() + Index{worker} * list.rows.shape.row_groups;
@@ -66,9 +68,9 @@ struct DescribeTask {
   }
 };
 
-Array<StripTask> list_tasks(const Queue& q, const Blocks& c, const Axis& rows, const Axis& cols, Index band) {
+Array<StripTask> list_tasks(const Queue& q, const Blocks& c, const Axis& rows, const Axis& cols) {
   const auto list = [&](const sparse::Keys& keys) {
-    return ListTasks{c, rows.view(), cols.view(), band, cols.strips(), keys.keys.data(), keys.numbers.data()};
+    return ListTasks{c, rows.view(), cols.view(), cols.strips(), keys.keys.data(), keys.numbers.data()};
   };
   const sparse::Keys sorted = sorted_keys(q, "smalti::list_tasks", {0, c.count}, sparse::bits_for(round_up(rows.strips(), band) * cols.strips()), list);
   const sparse::Keys found = sparse::distinct(q, sorted, true);
@@ -95,7 +97,7 @@ void multiply_by_strips(const Queue& q, StripKernel& kernel, const Job& job, con
   const StripShape shape = strip_shape_for(job);
   const Axis rows(q, p.c.row_starts, {p.c.first_row, p.c.last_row}, shape, true);
   const Axis cols(q, p.c.col_starts, {0, work.cols}, shape, false);
-  const Array<StripTask> tasks = list_tasks(q, p.c, rows, cols, getenv("BAND") ? atoi(getenv("BAND")) : 16);  // TEMP
+  const Array<StripTask> tasks = list_tasks(q, p.c, rows, cols);
   StripProblem s{p, shape, rows.view().axis, cols.view().axis, {}, {}, tasks.data(), tasks.size()};
   const auto most_cells = [&] { return job.copy_bytes / (cell_size * size_of(p.type)); };
   for_each_cut(q, Stored{before.data()}, {inner, before.total}, most_cells, [&](Cut from, Cut to) {

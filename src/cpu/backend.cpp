@@ -6,6 +6,7 @@
 #include <cstring>
 #include <fstream>
 
+#include "backend/elimination.hpp"
 #include "cpu/entry.hpp"
 #include "cpu/launcher.hpp"
 #include "cpu/operations.hpp"
@@ -108,6 +109,16 @@ class CpuBackend final : public Backend {
   }
   bool multiply_blocks(const BlockProduct& problem, const BlockWork& work) override {
     cpu::multiply_blocks(threads_, problem, work);
+    return true;
+  }
+  PanelWidths panel_widths(ScalarType /*type*/, Index /*rows*/) const override { return {64, 16}; }
+bool eliminate(const Elimination& problem) override {
+    threads_.perform(cpu::eliminate, problem);
+    return true;
+  }
+  bool solve_small(const SmallTriangle& problem) override {
+    if (!problem.unit || problem.b.cols < 4) return false;
+    threads_.perform(cpu::solve_small, problem);
     return true;
   }
   StackTuning* stack_tuning() override { return &stack_tuning_; }

@@ -11,6 +11,9 @@ bool gemv(Threads& threads, const GemmProblem& problem);
 bool system_gemm(const Threads& threads, const GemmProblem& problem);
 void multiply_stack(Threads& threads, const StackProblem& problem);
 void multiply_blocks(Threads& threads, const BlockProduct& problem, const BlockWork& work);
+void eliminate(Threads& threads, const Elimination& problem);
+/// The triangle has a unit diagonal.
+void solve_small(Threads& threads, const SmallTriangle& problem);
 void spmm(Threads& threads, const SpmmProblem& problem);
 void spmm_in_half(Threads& threads, const SpmmProblem& problem);
 void spmm_transposed(Threads& threads, const SpmmProblem& problem);

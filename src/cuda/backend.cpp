@@ -1,4 +1,5 @@
 // The CUDA queue: finds devices, and enters each operation with the queue's context current.
+#include "backend/elimination.hpp"
 #include "cuda/entry.hpp"
 #include "cuda/jit/compiler.hpp"
 #include "cuda/jit/disk_cache.hpp"
@@ -170,6 +171,16 @@ class CudaBackend final : public Backend, WaitingKernels, StripKernel {
   StackTuning* stack_tuning() override { return &stack_tuning_; }
   StripKernel* strip_kernel() override {
     return stream_.limits().fast_doubles ? this : nullptr;
+  }
+  PanelWidths panel_widths(ScalarType type, Index rows) const override { return cuda::panel_widths(type, rows); }
+  bool eliminate(const Elimination& problem) override {
+    const ContextScope scope(stream_.context());
+    return cuda::eliminate(stream_, problem);
+  }
+  bool solve_small(const SmallTriangle& problem) override {
+    if (problem.b.cols < 16 || problem.b.rows < 12) return false;
+    enter(cuda::solve_small, problem);
+    return true;
   }
   WaitingKernels* waiting_kernels() override { return this; }
 

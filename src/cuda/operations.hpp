@@ -24,6 +24,10 @@ void multiply_stack(Stream& stream, StackKernels& kernels, const StackProblem& p
 /// A null kernel stands for the general one.
 void launch_stack(Stream& stream, const StackProblem& problem, const StackTiling& tiling, CUkernel kernel);
 void multiply_strips(Stream& stream, const StripProblem& problem);
+PanelWidths panel_widths(ScalarType type, Index rows);
+/// Gives false if no kernel holds the panel.
+bool eliminate(Stream& stream, const Elimination& problem);
+void solve_small(Stream& stream, const SmallTriangle& problem);
 void spmm(Stream& stream, const SpmmProblem& problem, const SpmmTiling& tiling);
 void sort(Stream& stream, SortJob& job);
 void find_levels(Stream& stream, const SparsePattern& pattern, unsigned* level);

@@ -117,6 +117,7 @@ void Checks::readable(const Argument& input) const {
 
 void Checks::access(const Argument& output, std::initializer_list<Argument> inputs) const {
   const Dense& out = output.array;
+  if (is_empty(out) && !is_mixed(out)) return;
   readable(output);
   if (is_mixed(out) && out.shapes->overlapping_item >= 0) {
     fail("item ", out.shapes->overlapping_item, " of ", output.name,

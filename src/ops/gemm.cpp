@@ -66,6 +66,8 @@ Dense canonical(Dense a, ScalarType type) {
   return a;
 }
 
+void multiply_checked(const Queue& q, const GemmProblem& p) { run(q, p); }
+
 void scale_output(const Queue& q, ScalarType type, const Factor& beta, const Dense& c) {
   if (!is_known(beta, 1)) run(q, without_product({type, {}, beta, {}, {}, c, c, {}, false, {}}));
 }

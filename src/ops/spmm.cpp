@@ -35,10 +35,10 @@ void run_on_copies(const Queue& q, const SpmmProblem& given) {
   SpmmProblem p = given;
   p.x = {memory, 1, given.x.rows, given.x.cols, 0, stride, 1};
   p.y = {memory + given.x.rows * stride * size, 1, given.y.rows, given.y.cols, 0, stride, 1};
-  copy_checked(q, p.type, given.x, p.x);
-  if (!is_known(p.beta, 0)) copy_checked(q, p.type, given.y, p.y);
+  copy_checked(q, p.type, given.x, p.type, p.x);
+  if (!is_known(p.beta, 0)) copy_checked(q, p.type, given.y, p.type, p.y);
   run(q, p);
-  copy_checked(q, p.type, p.y, given.y);
+  copy_checked(q, p.type, p.y, p.type, given.y);
 }
 
 /// `arrays` are those of the matrix that the caller owns.

@@ -5,8 +5,7 @@
 
 #include <smalti/queue.hpp>
 
-#include "backend/block_product.hpp"
-#include "backend/stack.hpp"
+#include "backend/backend.hpp"
 #include "sparse/level_schedule.hpp"
 
 namespace smalti::detail::portable {
@@ -26,6 +25,8 @@ void transpose_blocks(const Queue& q, const BlockList& list, Index rows);
 void block_norms(const Queue& q, const BlockList& list, const Dense& norms);
 
 void multiply_blocks(const Queue& q, const BlockProduct& problem);
+
+void eliminate(const Queue& q, const Elimination& problem);
 
 /// a is not transposed.
 void spmm(const Queue& q, const SpmmProblem& problem);

@@ -9,7 +9,7 @@ namespace smalti::detail::cuda {
 
 /// Whole 16-byte chunks of global memory. In a list, the empty ones come last.
 struct Part {
-  const void* from; unsigned bytes; unsigned long long policy = 0x1000000000000000ULL;
+  const void* from; unsigned bytes; 
 };
 template <int Count>
 __device__ unsigned total(const Part (&parts)[Count]) {
@@ -56,8 +56,8 @@ class PhaseBarrier {
     asm volatile("{ .reg .b64 state; mbarrier.arrive.expect_tx.shared.b64 state, [%0], %1; }" ::"r"(address(this)), "r"(total(parts)) : "memory");
     for (const Part& part : parts) {
       if (part.bytes == 0) return;
-      asm volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint [%0], [%1], %2, [%3], %4;"
-                   ::"r"(address(shared)), "l"(part.from), "r"(part.bytes), "r"(address(this)), "l"(part.policy) : "memory");
+      asm volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];"
+                   ::"r"(address(shared)), "l"(part.from), "r"(part.bytes), "r"(address(this)) : "memory");
       shared += part.bytes;
     }
 #else

@@ -30,7 +30,6 @@ struct StripData {
   StripProblem s;
   unsigned ring_bytes;
   unsigned* ticket;
- int hint;
 };
 
 template <class T, int RowGroups>
@@ -101,7 +100,7 @@ class StripFeeder {
     while (__any_sync(all_lanes, chunks > 0)) {
       const unsigned now = smaller(chunks, most);
       writer_.send(now > 0 ? teams : 0, Stage::of(a.groups, b.groups, now).words,
-                   {{a_cells, now * a_bytes, data_.hint & 2 ? 0x14F0000000000000ULL : 0x1000000000000000ULL}, {b_cells, now * b_bytes, data_.hint & 4 ? 0x12F0000000000000ULL : 0x1000000000000000ULL}, {s_.a.norms + a_entry, norm_bytes}, {s_.b.norms + b_entry, norm_bytes}});
+                   {{a_cells, now * a_bytes}, {b_cells, now * b_bytes}, {s_.a.norms + a_entry, norm_bytes}, {s_.b.norms + b_entry, norm_bytes}});
       chunks -= now;
       a_cells += now * a_bytes;
       b_cells += now * b_bytes;
@@ -240,7 +239,7 @@ class StripWorker {
       };
       T old[2 * RowGroups] = {};
       if (!s_.product.fresh) each([&](int e, const T& place) { old[e] = place; });
-      each([&](int e, T& place) { const T v = multiply_add(alpha, converted<T>(sum(j, e)), old[e]); if constexpr (!is_complex<T>) { if (hint_ & 1) return __stcs(&place, v); } place = v; });
+      each([&](int e, T& place) { place = multiply_add(alpha, converted<T>(sum(j, e)), old[e]); });
 #pragma unroll
       for (int e = 0; e < 2 * RowGroups; ++e) sum(j, e) = {};
     }
@@ -251,7 +250,7 @@ class StripWorker {
   const StripProblem& s_;
   int team_, column_;
  int lane_;
- public: int hint_;
+ 
   Fragment sums_[ColGroups][4] = {};
   Fragment third_sums_[ColGroups][2] = {};
 };
@@ -267,7 +266,7 @@ __global__ __launch_bounds__(strip_threads, 1) void strips(const __grid_constant
   ring.initialise();
   await_earlier_work();
   if (const auto warp = static_cast<int>(warp_id()); warp < strip_workers) {
-    StripWorker<T, shape.row_groups, shape.col_groups> w(data.s, warp); w.hint_ = data.hint; w.run(ring);
+    StripWorker<T, shape.row_groups, shape.col_groups>(data.s, warp).run(ring);
   } else {
     StripFeeder<T, shape.row_groups>(data, ring).run();
   }
