@@ -9,13 +9,15 @@ namespace smalti::bench {
 void BlockPattern::add_row(std::vector<int> found) {
   std::ranges::sort(found);
   found.erase(std::ranges::unique(found).begin(), found.end());
-  for (const int col : found) starts.push_back(starts.back() + rows.size(std::ssize(offsets) - 1) * cols.size(col));
+  for (const int col : found)
+    starts.push_back(starts.back() + rows.size(std::ssize(offsets) - 1) * cols.size(col));
   columns.insert(columns.end(), found.begin(), found.end());
   offsets.push_back(std::ssize(columns));
 }
 
 Index BlockPattern::find(Index row, Index col) const {
-  const Index p = std::lower_bound(columns.begin() + offsets[row], columns.begin() + offsets[row + 1], col) - columns.begin();
+  const Index p = std::lower_bound(columns.begin() + offsets[row], columns.begin() + offsets[row + 1], col) -
+                  columns.begin();
   return p < offsets[row + 1] && columns[p] == col ? p : -1;
 }
 
@@ -45,8 +47,10 @@ BlockPattern banded_pattern(Index molecules, Index size, double neighbours, Rand
   const double side = std::cbrt(molecules);
   const double cut_off = std::cbrt(neighbours * 3 / 4 / std::numbers::pi);
   std::vector<Point> points(molecules);
-  for (Point& point : points) std::ranges::generate(point, [&] { return (random_value<double>(random) + 1) / 2 * side; });
-  std::ranges::sort(points, {}, [](const Point& p) { return Point{std::floor(p[0]), std::floor(p[1]), p[2]}; });
+  for (Point& point : points)
+    std::ranges::generate(point, [&] { return (random_value<double>(random) + 1) / 2 * side; });
+  std::ranges::sort(points, {},
+                    [](const Point& p) { return Point{std::floor(p[0]), std::floor(p[1]), p[2]}; });
   BlockPattern pattern{BlockSizes::uniform(molecules, size), BlockSizes::uniform(molecules, size)};
   for (const Point& point : points) {
     std::vector<int> found;

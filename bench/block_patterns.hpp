@@ -21,8 +21,8 @@ struct BlockPattern {
 
 /// Square, with each block present by that chance. The sizes repeat.
 BlockPattern random_pattern(Index rows, const std::vector<Index>& sizes, double occupancy, Random& random);
-/// Molecules lie at random in a periodic box, and are numbered cell by cell. Each has a block with those within a
-/// cut-off, which holds so many on average.
+/// Molecules lie at random in a periodic box, and are numbered cell by cell. Each has a block with those
+/// within a cut-off, which holds so many on average.
 BlockPattern banded_pattern(Index molecules, Index size, double neighbours, Random& random);
 /// With blocks of 1 x 1.
 BlockPattern file_pattern(const MatrixFile& file, bool transposed);

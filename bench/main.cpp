@@ -24,9 +24,9 @@ const std::vector<Suite>& suites() {
   static const std::vector<Suite> all{{"batched", batched_suite, true, false, {f16, f32, f64, c32, c64}},
                                       {"dense", dense_suite, true, false, {f16, f32, f64, c32, c64}},
                                       {"inverse", inverse_suite, true, false, {f32, f64, c32, c64}},
-{"stack", stack_suite, true, false, {f32, f64, c32, c64}},
+                                      {"stack", stack_suite, true, false, {f32, f64, c32, c64}},
                                       {"block-sparse", block_sparse_suite, false, true, {f32, f64, c32, c64}},
-{"spmm", spmm_suite, false, true, {f16, f32, f64, c32, c64}},
+                                      {"spmm", spmm_suite, false, true, {f16, f32, f64, c32, c64}},
                                       {"triangular", triangular_suite, false, true, {f32, f64, c32, c64}},
                                       {"team", team_suite, false, false, {f64}}};
   return all;
@@ -62,7 +62,7 @@ std::vector<Suite> choose_suites(Settings& settings) {
       (files && std::ranges::none_of(chosen, &Suite::takes_files))) {
     throw UsageError(
         "--shape goes with batched, dense, inverse and stack, and files with the sparse suites; "
-"only batched, dense and spmm take f16, and team takes only f64");
+        "only batched, dense and spmm take f16, and team takes only f64");
   }
   return chosen;
 }

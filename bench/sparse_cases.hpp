@@ -14,7 +14,7 @@ namespace smalti::bench {
 template <class Visit>
 void for_each_file(const Settings& settings, std::size_t scalar_bytes, const Visit& visit) {
   for (const std::string& path : settings.files) {
-const MatrixFile file = read_matrix_market(path);
+    const MatrixFile file = read_matrix_market(path);
     if (file.rows == 0 || file.cols == 0 || file.entries() == 0)
       throw InvalidArgument(path + " has no entries to time");
     cli::require_memory("a benchmark of " + path,
@@ -31,7 +31,7 @@ void for_each_matrix(const Settings& settings, std::size_t scalar_bytes, const V
   for_each_file(settings, scalar_bytes, [&](const std::string& name, const MatrixFile& file) {
     file.complex ? visit(name, to_csr<std::complex<double>>(file)) : visit(name, to_csr<double>(file));
   });
-if (!settings.files.empty()) return;
+  if (!settings.files.empty()) return;
   const int divisor = settings.quick ? 2 : 1;
   const auto stencil = [&](const char* name, int side, int dimensions, bool corners, int unknowns) {
     side /= divisor;

@@ -10,8 +10,8 @@ namespace smalti::cli {
 
 struct MultiplyOptions {
   std::string a, b, output;
- std::string blocks;
- double filter = 0;
+  std::string blocks;
+  double filter = 0;
 };
 
 struct TriangularOptions {

@@ -16,12 +16,14 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only a 
       app.add_subcommand("info", "Show the devices, back ends, kernel cache and tuning table");
 
   MultiplyOptions product;
-  CLI::App* multiply_command =
-      app.add_subcommand("multiply", "C = A B, where each is sparse or dense");
+  CLI::App* multiply_command = app.add_subcommand("multiply", "C = A B, where each is sparse or dense");
   multiply_command->add_option("A", product.a, "A coordinate (sparse) or array (dense) file")->required();
   multiply_command->add_option("B", product.b, "Likewise; with a coordinate file, C is one too")->required();
-  multiply_command->add_option("--blocks", product.blocks, "For a sparse B: the size of all blocks, or a file with one size a line (default: 1)");
-  multiply_command->add_option("--filter", product.filter, "For a sparse B: drop blocks whose norm is below this");
+  multiply_command->add_option(
+      "--blocks", product.blocks,
+      "For a sparse B: the size of all blocks, or a file with one size a line (default: 1)");
+  multiply_command->add_option("--filter", product.filter,
+                               "For a sparse B: drop blocks whose norm is below this");
   multiply_command->add_option("-o,--output", product.output, "Where C goes; .gz compresses it")->required();
 
   TriangularOptions sweep;
@@ -68,8 +70,9 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only a 
       throw UsageError("triangular needs --lower or --upper");
     if (!(krylov.tolerance > 0 && krylov.tolerance < 1))
       throw UsageError("--tolerance must be between 0 and 1");
-    if (!std::isfinite(product.filter) || product.filter < 0) throw UsageError("--filter must be finite, and 0 or more");
-if (krylov.max_iterations < 1) throw UsageError("--max-iterations must be 1 or more");
+    if (!std::isfinite(product.filter) || product.filter < 0)
+      throw UsageError("--filter must be finite, and 0 or more");
+    if (krylov.max_iterations < 1) throw UsageError("--max-iterations must be 1 or more");
     if (!std::isfinite(krylov.shift) || krylov.shift < 0)
       throw UsageError("--shift must be finite, and 0 or more");
     const smalti::Queue q = open_queue(device);

@@ -18,16 +18,19 @@ class Blocking {
     if (end != last) {
       listed_ = read_block_sizes(option);
     } else if (error != std::errc() || size_ < 1) {
-      throw UsageError(message("--blocks is ", option, "; it must be a file, or a size from 1 to ", BlockSizes::most_total));
+      throw UsageError(message("--blocks is ", option, "; it must be a file, or a size from 1 to ",
+                               BlockSizes::most_total));
     }
   }
 
   BlockSizes cut(const std::string& path, Index extent, const char* side) const {
     if (listed_ && listed_->total() != extent)
-      throw InvalidArgument(message("the block sizes in ", option_, " add up to ", listed_->total(), ", but ", path, " has ", extent, " ", side));
+      throw InvalidArgument(message("the block sizes in ", option_, " add up to ", listed_->total(), ", but ",
+                                    path, " has ", extent, " ", side));
     if (listed_) return *listed_;
     if (extent % size_ != 0)
-      throw InvalidArgument(message("blocks of ", size_, " do not add up to the ", extent, " ", side, " of ", path));
+      throw InvalidArgument(
+          message("blocks of ", size_, " do not add up to the ", extent, " ", side, " of ", path));
     return BlockSizes::uniform(extent / size_, size_);
   }
 
@@ -54,9 +57,11 @@ HostCsr<T> without_zeros(HostCsr<T> a) {
   return a;
 }
 
-void multiply_blocks(const Queue& q, const MultiplyOptions& options, const MatrixFile& a, const MatrixFile& b) {
+void multiply_blocks(const Queue& q, const MultiplyOptions& options, const MatrixFile& a,
+                     const MatrixFile& b) {
   const Blocking blocking(options.blocks);
-  require_memory(message("a product of ", a.rows, " x ", a.cols, " and ", b.rows, " x ", b.cols), 2 * dense_bytes<Index>(a.rows + a.cols + b.cols, 1));
+  require_memory(message("a product of ", a.rows, " x ", a.cols, " and ", b.rows, " x ", b.cols),
+                 2 * dense_bytes<Index>(a.rows + a.cols + b.cols, 1));
   const BlockSizes rows = blocking.cut(options.a, a.rows, "rows");
   const BlockSizes inner = blocking.cut(options.a, a.cols, "columns");
   const BlockSizes cols = blocking.cut(options.b, b.cols, "columns");
@@ -66,8 +71,8 @@ void multiply_blocks(const Queue& q, const MultiplyOptions& options, const Matri
     const BlockSparseMatrix<T> c = multiply(q, left, right, Filter{options.filter});
     require_memory("writing the product", 1.5 * dense_bytes<T>(c.blocks().values().size(), 1));
     write_matrix_market(options.output, without_zeros(c.to_csr(q)));
-    std::cerr << "wrote " << options.output << ": " << c.rows() << " x " << c.cols() << " in " << c.blocks().count()
-              << " blocks, computed on " << q.device().name << "\n";
+    std::cerr << "wrote " << options.output << ": " << c.rows() << " x " << c.cols() << " in "
+              << c.blocks().count() << " blocks, computed on " << q.device().name << "\n";
   });
 }
 

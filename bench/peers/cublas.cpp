@@ -17,12 +17,12 @@ cublasComputeType_t compute_type(ScalarType type) {
 cublasOperation_t operation(bool transpose) { return transpose ? CUBLAS_OP_T : CUBLAS_OP_N; }
 
 Contender by_pointers(const CublasHandle& handle, const BatchedGemm& p) {
-  return {cublas_name(), [=, type = data_type(p.type), one = Factor(p.type, 1), beta = Factor(p.type, p.beta)] {
-            SMALTI_CHECKED(cublasGemmBatchedEx, handle.get(), operation(p.transpose_a),
-                           operation(p.transpose_b), p.m, p.n, p.k, one.get(), p.a_items, type, p.lda(),
-                           p.b_items, type, p.ldb(), beta.get(), p.c_items, type, p.m, p.count,
-                           compute_type(p.type), CUBLAS_GEMM_DEFAULT);
-          }};
+  return {
+      cublas_name(), [=, type = data_type(p.type), one = Factor(p.type, 1), beta = Factor(p.type, p.beta)] {
+        SMALTI_CHECKED(cublasGemmBatchedEx, handle.get(), operation(p.transpose_a), operation(p.transpose_b),
+                       p.m, p.n, p.k, one.get(), p.a_items, type, p.lda(), p.b_items, type, p.ldb(),
+                       beta.get(), p.c_items, type, p.m, p.count, compute_type(p.type), CUBLAS_GEMM_DEFAULT);
+      }};
 }
 
 void add_gemms(const CublasHandle& handle, const BatchedGemm& p, Contenders& out) {
@@ -44,7 +44,7 @@ Contender stack_in_batches(const Queue& q, const StackJob& job) {
   std::map<std::array<int, 4>, std::array<std::vector<const void*>, 3>> batches;
   int place = 0;
   for (int last = -1; const auto& e : job.entries) {
- place = std::exchange(last, e.c) == e.c ? place + 1 : 0;
+    place = std::exchange(last, e.c) == e.c ? place + 1 : 0;
     const auto at = [&](const void* pool, int offset) {
       return static_cast<const char*>(pool) + offset * detail::size_of(job.type);
     };

@@ -38,9 +38,9 @@ struct Call {
   }
 
   std::shared_ptr<cusparseSpMatDescr> sparse(const SparseMatrix& m) const {
-    return own(cusparseCreateCsr, cusparseDestroySpMat, m.rows, m.cols, m.entries, const_cast<int*>(m.offsets),
-            const_cast<int*>(m.columns), const_cast<void*>(m.values), CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I,
-            CUSPARSE_INDEX_BASE_ZERO, type);
+    return own(cusparseCreateCsr, cusparseDestroySpMat, m.rows, m.cols, m.entries,
+               const_cast<int*>(m.offsets), const_cast<int*>(m.columns), const_cast<void*>(m.values),
+               CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, type);
   }
   auto vector(const void* data, int size) const {
     return own(cusparseCreateDnVec, cusparseDestroyDnVec, size, const_cast<void*>(data), type);
@@ -118,10 +118,12 @@ class Cusparse final : public Peer {
       auto& [offsets, columns, values] = *held;
       offsets = take((job.a.rows + 1) * sizeof(int));
       *job.c = {job.a.type, job.a.rows, job.b.cols, 0, static_cast<int*>(offsets.get()), nullptr, nullptr};
-      const auto apply = [&, b = call.sparse(job.b), plan = own(cusparseSpGEMM_createDescr, cusparseSpGEMM_destroyDescr)](
+      const auto apply = [&, b = call.sparse(job.b),
+                          plan = own(cusparseSpGEMM_createDescr, cusparseSpGEMM_destroyDescr)](
                              cusparseSpMatDescr* c, auto function, auto... last) {
-        check(function(call.handle.get(), no_transpose, no_transpose, call.one.get(), call.a.get(), b.get(), call.zero.get(), c,
-                       call.type, CUSPARSE_SPGEMM_DEFAULT, plan.get(), last...), "sparse product");
+        check(function(call.handle.get(), no_transpose, no_transpose, call.one.get(), call.a.get(), b.get(),
+                       call.zero.get(), c, call.type, CUSPARSE_SPGEMM_DEFAULT, plan.get(), last...),
+              "sparse product");
       };
       const auto c = call.sparse(*job.c);
       std::vector<detail::Memory> buffers;

@@ -52,8 +52,8 @@ Contender stack_loop(const std::string& name, const Queue& q, const StackJob& jo
   return {name, [threads = q.device().units, job, runs, multiply] {
 #pragma omp parallel for num_threads(threads)
             for (Index run = 1; run < std::ssize(runs); ++run) {
-for (Index i = runs[run - 1]; i < runs[run]; ++i) {
-const auto& e = job.entries[i];
+              for (Index i = runs[run - 1]; i < runs[run]; ++i) {
+                const auto& e = job.entries[i];
                 multiply(i, static_cast<const T*>(job.a) + e.a, static_cast<const T*>(job.b) + e.b,
                          static_cast<T*>(job.c) + e.c);
               }

@@ -40,7 +40,9 @@ Contenders vector_peers(const Queue& q, const VectorJob& job) { return gather(q,
 Contenders spmm_peers(const Queue& q, const SparseJob& job) { return gather(q, job, &Peer::spmm); }
 Contenders solve_peers(const Queue& q, const SparseJob& job) { return gather(q, job, &Peer::solve); }
 
-Contenders sparse_product_peers(const Queue& q, const SparseProductJob& job) { return gather(q, job, &Peer::sparse_product); }
+Contenders sparse_product_peers(const Queue& q, const SparseProductJob& job) {
+  return gather(q, job, &Peer::sparse_product);
+}
 Contenders inverse_peers(const Queue& q, const InverseJob& job) { return gather(q, job, &Peer::inverse); }
 Contenders sweep_peers(const Queue& q, const SweepJob& job) { return gather(q, job, &Peer::sweep); }
 Contenders team_peers(const Queue& q, const TeamJob& job) { return gather(q, job, &Peer::team); }

@@ -30,7 +30,7 @@ struct BatchedGemm {
 struct StackJob {
   ScalarType type;
   const std::vector<MixedStackEntry<int>>& entries;
-  
+
   const void* a;
   const void* b;
   void* c;
@@ -81,8 +81,8 @@ struct InverseJob {
   ScalarType type;
   int n, count;
   const void* a;
- void* spare;  ///< Holds a copy of a before the run that is checked, and may be overwritten.
- void* inverse;
+  void* spare;  ///< Holds a copy of a before the run that is checked, and may be overwritten.
+  void* inverse;
 };
 
 /// The walkers of examples/delayed_update. The delay divides n.
@@ -119,10 +119,11 @@ class Peer {
   virtual void vectors(const Queue& /*q*/, const VectorJob& /*job*/, Contenders& /*out*/) const {}
   virtual void spmm(const Queue& /*q*/, const SparseJob& /*job*/, Contenders& /*out*/) const {}
   virtual void solve(const Queue& /*q*/, const SparseJob& /*job*/, Contenders& /*out*/) const {}
-  virtual void sparse_product(const Queue& /*q*/, const SparseProductJob& /*job*/, Contenders& /*out*/) const {}
-virtual void inverse(const Queue& /*q*/, const InverseJob& /*job*/, Contenders& /*out*/) const {}
-virtual void sweep(const Queue& /*q*/, const SweepJob& /*job*/, Contenders& /*out*/) const {}
-virtual void team(const Queue& /*q*/, const TeamJob& /*job*/, Contenders& /*out*/) const {}
+  virtual void sparse_product(const Queue& /*q*/, const SparseProductJob& /*job*/,
+                              Contenders& /*out*/) const {}
+  virtual void inverse(const Queue& /*q*/, const InverseJob& /*job*/, Contenders& /*out*/) const {}
+  virtual void sweep(const Queue& /*q*/, const SweepJob& /*job*/, Contenders& /*out*/) const {}
+  virtual void team(const Queue& /*q*/, const TeamJob& /*job*/, Contenders& /*out*/) const {}
   /// Operations a second on a large product, or 0 if it has none.
   virtual double peak_flops(const Queue& /*q*/, ScalarType /*type*/) const { return 0; }
 };

@@ -151,13 +151,16 @@ struct SparseProduct {
     columns.resize(offsets.back());
     values.assign(offsets.back(), T{});
     pass<true>();
-    *job.c = {job.a.type, job.a.rows, job.b.cols, offsets.back(), offsets.data(), columns.data(), values.data()};
+    *job.c = {job.a.type,     job.a.rows,     job.b.cols,   offsets.back(),
+              offsets.data(), columns.data(), values.data()};
   }
 };
 
 class Plain final : public Peer {
   void sparse_product(const Queue& q, const SparseProductJob& job, Contenders& out) const override {
-    for_blas_type(job.a.type, [&]<class T>(T) { out.push_back({"plain loop", SparseProduct<T>{job, q.device().units}}); });
+    for_blas_type(job.a.type, [&]<class T>(T) {
+      out.push_back({"plain loop", SparseProduct<T>{job, q.device().units}});
+    });
   }
 
   void gemm(const Queue& q, const BatchedGemm& p, Contenders& out) const override {

@@ -15,8 +15,8 @@ int main() try {
     const Sweep sweep(q, trial.walkers(), delay);
     sweep.run();
     const double error = trial.error();
-    std::cout << walkers << " walkers of " << n << " electrons on " << q.device().name << ": " << 100 * trial.acceptance()
-              << "% accepted, error " << error << "\n";
+    std::cout << walkers << " walkers of " << n << " electrons on " << q.device().name << ": "
+              << 100 * trial.acceptance() << "% accepted, error " << error << "\n";
     right = right && error < 1e-10 && trial.acceptance() > 0.2 && trial.acceptance() < 0.8;
   }
   return right ? 0 : 1;

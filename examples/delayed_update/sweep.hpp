@@ -1,5 +1,5 @@
-// A sweep of quantum Monte Carlo moves for a batch of walkers, with delayed updates of their inverse Slater matrices.
-// README.md in this folder derives the steps.
+// A sweep of quantum Monte Carlo moves for a batch of walkers, with delayed updates of their inverse Slater
+// matrices. README.md in this folder derives the steps.
 #pragma once
 
 #include <smalti/smalti.hpp>
@@ -8,8 +8,9 @@ namespace delayed_update {
 
 using namespace smalti;
 
-/// The arrays of all walkers, in the device's memory. Matrices are n x n, packed and column-major, with a column for
-/// each electron. Vectors have an element for each walker and electron, with the walkers side by side.
+/// The arrays of all walkers, in the device's memory. Matrices are n x n, packed and column-major, with a
+/// column for each electron. Vectors have an element for each walker and electron, with the walkers side by
+/// side.
 struct Walkers {
   Index count, n;
   double* inverses;          ///< The transposed inverse of each Slater matrix.
@@ -40,7 +41,8 @@ struct Propose {
     double* weights = team.team_scratch().take<double>(delay);
     const auto dot = [&](const auto& x, const auto& y, Index length) {
       double total = 0;
-      parallel_reduce(ThreadVectorRange(team, length), [&](Index i, double& sum) { sum += x[i] * y[i]; }, total);
+      parallel_reduce(
+          ThreadVectorRange(team, length), [&](Index i, double& sum) { sum += x[i] * y[i]; }, total);
       return total;
     };
 
@@ -67,7 +69,8 @@ struct Propose {
       return value;
     };
     double ratio = 0;
-    parallel_reduce(TeamVectorRange(team, walkers.n), [&](Index i, double& sum) { sum += u(i, k) * current(i); }, ratio);
+    parallel_reduce(
+        TeamVectorRange(team, walkers.n), [&](Index i, double& sum) { sum += u(i, k) * current(i); }, ratio);
     single(PerTeam(team), [&] {
       const Index move = (first + k) * walkers.count + walker;
       walkers.ratios[move] = ratio;
@@ -93,7 +96,8 @@ class Sweep {
         panels_(q, 2 * walkers.count * walkers.n * delay),
         factors_(q, walkers.count),
         recording_(record(q, [&] {
-          for (Index first = 0; first < walkers.n; first += delay) move_electrons(q, first, std::min(delay, walkers.n - first));
+          for (Index first = 0; first < walkers.n; first += delay)
+            move_electrons(q, first, std::min(delay, walkers.n - first));
         })) {}
 
   /// Moves every electron once. It costs one launch, and does not wait.
@@ -110,14 +114,16 @@ class Sweep {
     for (Index k = 0; k < delay; ++k) {
       const Propose propose{walkers_, first, k, core, left, right, factors_.device().data()};
       parallel_for(q, "propose", policy(q, delay), propose);
-      ger_batched(q, per_item(factors_), left, right, core, only_where(VectorView(walkers_.accepted + (first + k) * count, count)));
+      ger_batched(q, per_item(factors_), left, right, core,
+                  only_where(VectorView(walkers_.accepted + (first + k) * count, count)));
     }
 
     const auto inverses = walkers_.columns(walkers_.inverses, 0, n);
     const auto changes = packed_batch(panels_.device().data(), count, delay, n);
     const auto weighted = packed_batch(panels_.device().data() + count * delay * n, count, n, delay);
     gemm_batched(q, 1, transposed(walkers_.columns(walkers_.proposals, first, delay)), inverses, 0, changes);
-    parallel_for(q, "subtract identity", MDRangePolicy<2>({0, 0}, {count, delay}), SubtractIdentity{changes, first});
+    parallel_for(q, "subtract identity", MDRangePolicy<2>({0, 0}, {count, delay}),
+                 SubtractIdentity{changes, first});
     gemm_batched(q, 1, walkers_.columns(walkers_.inverses, first, delay), core, 0, weighted);
     gemm_batched(q, -1, weighted, changes, 1, inverses);
   }

@@ -11,7 +11,12 @@ namespace delayed_update {
 class Trial {
  public:
   Trial(const Queue& q, Index count, Index n)
-      : q_(q), count_(count), n_(n), inverses_(q, count * n * n), ratios_(q, count * n), accepted_(q, count * n) {
+      : q_(q),
+        count_(count),
+        n_(n),
+        inverses_(q, count * n * n),
+        ratios_(q, count * n),
+        accepted_(q, count * n) {
     std::mt19937_64 random(1);  // NOLINT(cert-msc*): every run is to be the same
     const auto uniform = [&] { return static_cast<double>(random() >> 11U) * 0x1p-53; };
     const double spread = 1 / std::sqrt(static_cast<double>(n));
@@ -32,12 +37,18 @@ class Trial {
   }
 
   Walkers walkers() {
-    return {count_, n_, inverses_.device().data(), proposals_.const_device().data(), thresholds_.const_device().data(),
-            ratios_.device().data(), accepted_.device().data()};
+    return {count_,
+            n_,
+            inverses_.device().data(),
+            proposals_.const_device().data(),
+            thresholds_.const_device().data(),
+            ratios_.device().data(),
+            accepted_.device().data()};
   }
   void restart() { copy(q_, start_.inverses, inverses_); }
 
-  /// After one sweep: the largest relative error of the inverses, and of each walker's product of accepted ratios.
+  /// After one sweep: the largest relative error of the inverses, and of each walker's product of accepted
+  /// ratios.
   double error() {
     Vector<double> moved(q_, slater_.size());
     copy(q_, slater_, moved);
@@ -69,7 +80,8 @@ class Trial {
 
   double acceptance() const {
     const std::vector<int> accepted = accepted_.to_vector(q_);
-    return static_cast<double>(std::count(accepted.begin(), accepted.end(), 1)) / static_cast<double>(accepted.size());
+    return static_cast<double>(std::count(accepted.begin(), accepted.end(), 1)) /
+           static_cast<double>(accepted.size());
   }
 
  private:

@@ -1,5 +1,5 @@
-// The density matrix of a Hamiltonian H and an overlap S, with no diagonalisation. Only traces and norms leave
-// the device. README.md in this folder explains the steps.
+// The density matrix of a Hamiltonian H and an overlap S, with no diagonalisation. Only traces and norms
+// leave the device. README.md in this folder explains the steps.
 #include <cmath>
 #include <iomanip>
 #include <iostream>
@@ -68,7 +68,9 @@ Blocked purify(const Queue& q, Blocked h, double states) {
 
 double band_energy(const Queue& q, const Blocked& h, const Blocked& s, double electrons) {
   const Blocked z = inverse_square_root(q, s);
-  const auto transformed = [&](const Blocked& a) { return multiply(q, multiply(q, z, a, negligible), z, negligible); };
+  const auto transformed = [&](const Blocked& a) {
+    return multiply(q, multiply(q, z, a, negligible), z, negligible);
+  };
   const Blocked density = transformed(purify(q, transformed(h), electrons / 2));
   return 2 * dot(q, density, h);
 }
@@ -111,8 +113,11 @@ int main(int argc, char** argv) try {
     return 2;
   }
   const BlockSizes sizes = read_block_sizes(given[1]);
-  const auto read = [&](const std::string& path) { return symmetrised(q, sizes, to_csr<double>(read_matrix_market(path))); };
-  const double energy = band_energy(q, read(given[2]), given.size() > 3 ? read(given[3]) : identity(q, sizes), electrons);
+  const auto read = [&](const std::string& path) {
+    return symmetrised(q, sizes, to_csr<double>(read_matrix_market(path)));
+  };
+  const double energy =
+      band_energy(q, read(given[2]), given.size() > 3 ? read(given[3]) : identity(q, sizes), electrons);
   std::cout << "band energy " << std::setprecision(12) << energy << ", on " << q.device().name << "\n";
   return 0;
 } catch (const std::exception& error) {

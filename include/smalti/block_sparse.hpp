@@ -35,9 +35,11 @@ struct BlockTerms {
   bool keeps_pattern = false;
 };
 
-SMALTI_API void multiply_blocks(const Queue& q, const BlockTerms& terms, const Factor& beta, blocks::Matrix* c);
+SMALTI_API void multiply_blocks(const Queue& q, const BlockTerms& terms, const Factor& beta,
+                                blocks::Matrix* c);
 SMALTI_API BlockHandle multiply_blocks(const Queue& q, const BlockTerms& terms);
-SMALTI_API std::shared_ptr<blocks::Plan> plan_blocks(const Queue& q, const BlockOperand& a, const BlockOperand& b);
+SMALTI_API std::shared_ptr<blocks::Plan> plan_blocks(const Queue& q, const BlockOperand& a,
+                                                     const BlockOperand& b);
 SMALTI_API Index planned_blocks(const blocks::Plan* plan);
 SMALTI_API void add_blocks(const Queue& q, const Factor& alpha, const BlockOperand& a, const Factor& beta,
                            blocks::Matrix* b);
@@ -50,7 +52,8 @@ SMALTI_API SpectralBounds gershgorin_bounds(const Queue& q, const blocks::Matrix
 
 template <class T, class X>
 BlockOperand block_operand(const X& x) {
-  static_assert(std::is_same_v<ViewOf<X>, BlockSparseView<T>>, "this must be a block-sparse matrix of the same type");
+  static_assert(std::is_same_v<ViewOf<X>, BlockSparseView<T>>,
+                "this must be a block-sparse matrix of the same type");
   return view(x).operand;
 }
 
@@ -61,21 +64,23 @@ using BlockFactor = CoefficientFor<BlockSparseView<T>>;
 
 /// c = alpha a b + beta c. c gets each block that a product reaches, and keeps its own unless beta is 0.
 ///
-/// With a filter, two blocks are not multiplied if |alpha| times their norms is below the threshold divided by
-/// the number of blocks in that row of a. Blocks of the result whose norm is below the threshold are dropped.
+/// With a filter, two blocks are not multiplied if |alpha| times their norms is below the threshold divided
+/// by the number of blocks in that row of a. Blocks of the result whose norm is below the threshold are
+/// dropped.
 template <class A, class B, class T>
 void multiply(const Queue& q, const detail::BlockFactor<T>& alpha, const A& a, const B& b,
               const detail::BlockFactor<T>& beta, BlockSparseMatrix<T>& c, Filter filter = {}) {
   using detail::block_operand;
-  detail::multiply_blocks(q, {alpha.factor(), block_operand<T>(a), block_operand<T>(b), filter}, beta.factor(),
-                          c.handle());
+  detail::multiply_blocks(q, {alpha.factor(), block_operand<T>(a), block_operand<T>(b), filter},
+                          beta.factor(), c.handle());
 }
 
 /// a b, as a new matrix.
 template <class A, class B, class T = detail::ElementOf<A>>
 BlockSparseMatrix<T> multiply(const Queue& q, const A& a, const B& b, Filter filter = {}) {
   using detail::block_operand;
-  return BlockSparseMatrix<T>(detail::multiply_blocks(q, {{1}, block_operand<T>(a), block_operand<T>(b), filter}));
+  return BlockSparseMatrix<T>(
+      detail::multiply_blocks(q, {{1}, block_operand<T>(a), block_operand<T>(b), filter}));
 }
 
 /// The same as `multiply` for the blocks that c has. It gains none and loses none.
@@ -109,10 +114,11 @@ class BlockProductPlan {
 
 /// `multiply` with no search for the pattern. Throws InvalidArgument unless a and b have the planned ones.
 template <class A, class B, class T>
-void multiply(const Queue& q, BlockProductPlan& plan, const detail::BlockFactor<T>& alpha, const A& a, const B& b,
-              const detail::BlockFactor<T>& beta, BlockSparseMatrix<T>& c) {
+void multiply(const Queue& q, BlockProductPlan& plan, const detail::BlockFactor<T>& alpha, const A& a,
+              const B& b, const detail::BlockFactor<T>& beta, BlockSparseMatrix<T>& c) {
   using detail::block_operand;
-  detail::multiply_blocks(q, {alpha.factor(), block_operand<T>(a), block_operand<T>(b), {}, plan.handle(), true},
+  detail::multiply_blocks(q,
+                          {alpha.factor(), block_operand<T>(a), block_operand<T>(b), {}, plan.handle(), true},
                           beta.factor(), c.handle());
 }
 
@@ -129,8 +135,8 @@ void scale(const Queue& q, const detail::BlockFactor<T>& alpha, BlockSparseMatri
   detail::scale_blocks(q, alpha.factor(), a.handle());
 }
 
-/// a += alpha I, which adds any missing diagonal block. Like `trace` and `gershgorin_bounds`, it needs the same
-/// block sizes along both sides.
+/// a += alpha I, which adds any missing diagonal block. Like `trace` and `gershgorin_bounds`, it needs the
+/// same block sizes along both sides.
 template <class T>
 void add_to_diagonal(const Queue& q, const detail::BlockFactor<T>& alpha, BlockSparseMatrix<T>& a) {
   detail::add_to_diagonal(q, alpha.factor(), a.handle());

@@ -27,8 +27,8 @@ struct BlockFrame {
   BlockSizes rows, cols;
 };
 
-SMALTI_API BlockHandle blocks_from_list(const Queue& q, const BlockFrame& frame, const BlockPosition* positions,
-                                        Index count, const Dense& values);
+SMALTI_API BlockHandle blocks_from_list(const Queue& q, const BlockFrame& frame,
+                                        const BlockPosition* positions, Index count, const Dense& values);
 SMALTI_API BlockHandle blocks_from_csr(const Queue& q, const BlockFrame& frame, const Csr& a);
 SMALTI_API BlockHandle blocks_from_dense(const Queue& q, const BlockFrame& frame, const Dense& a);
 SMALTI_API BlockHandle copy_blocks(const Queue& q, const BlockOperand& a);
@@ -69,7 +69,8 @@ class BlockSparseMatrix {
   BlockSparseMatrix(const Queue& q, const BlockSizes& rows, const BlockSizes& cols,
                     const std::vector<BlockPosition>& positions, const Values& values)
       : handle_(detail::blocks_from_list(q, {detail::scalar_type<T>(), rows, cols}, positions.data(),
-                                         static_cast<Index>(positions.size()), detail::vector_of<T>(values))) {}
+                                         static_cast<Index>(positions.size()),
+                                         detail::vector_of<T>(values))) {}
   BlockSparseMatrix(const Queue& q, const BlockSizes& rows, const BlockSizes& cols,
                     const std::vector<BlockPosition>& positions, const std::vector<T>& values)
       : BlockSparseMatrix(q, rows, cols, positions,
@@ -86,7 +87,8 @@ class BlockSparseMatrix {
                                           detail::input<2>(a))) {}
 
   /// A copy of a matrix on the same device, or of its transpose or conjugate.
-  BlockSparseMatrix(const Queue& q, const BlockSparseView<T>& a) : handle_(detail::copy_blocks(q, a.operand)) {}
+  BlockSparseMatrix(const Queue& q, const BlockSparseView<T>& a)
+      : handle_(detail::copy_blocks(q, a.operand)) {}
 
   BlockSparseMatrix(BlockSparseMatrix&&) noexcept = default;
   BlockSparseMatrix& operator=(BlockSparseMatrix&&) noexcept = default;
@@ -123,7 +125,8 @@ class BlockSparseMatrix {
   template <class Dense>
   void to_dense(const Queue& q, Dense&& to) const {
     static_cast<void>(detail::scalar_type<T, detail::ElementOf<Dense>>());
-    detail::write_to<2>(to, [&](const detail::Dense& output) { detail::blocks_to_dense(q, handle_.get(), output); });
+    detail::write_to<2>(
+        to, [&](const detail::Dense& output) { detail::blocks_to_dense(q, handle_.get(), output); });
   }
   /// Every element of the stored blocks, zeros too, in sorted rows. Waits for `q`.
   HostCsr<T> to_csr(const Queue& q) const {

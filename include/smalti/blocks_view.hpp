@@ -27,7 +27,9 @@ class SMALTI_API BlockSizes {
   Index start(Index block) const { return starts()[static_cast<std::size_t>(block)]; }
   const std::vector<Index>& starts() const { return *starts_; }
 
-  bool operator==(const BlockSizes& other) const { return starts_ == other.starts_ || starts() == other.starts(); }
+  bool operator==(const BlockSizes& other) const {
+    return starts_ == other.starts_ || starts() == other.starts();
+  }
   bool operator!=(const BlockSizes& other) const { return !(*this == other); }
 
  private:
@@ -54,7 +56,8 @@ struct Blocks {
   const Index* offsets = nullptr;  ///< The first block of each row from `first_row` to `last_row`.
   const unsigned* rows = nullptr;
   const unsigned* columns = nullptr;
-  const Index* starts = nullptr;  ///< In `values`. Unless the blocks are row-major, they ascend, with one more.
+  const Index* starts =
+      nullptr;  ///< In `values`. Unless the blocks are row-major, they ascend, with one more.
   void* values = nullptr;
   bool row_major = false;
   bool conjugate = false;
@@ -62,8 +65,12 @@ struct Blocks {
 
   SMALTI_FUNCTION Index begin(Index row) const { return offsets[row - first_row]; }
   SMALTI_FUNCTION Index end(Index row) const { return begin(row + 1); }
-  SMALTI_FUNCTION Index height(Index row) const { return even_height != 0 ? even_height : row_starts[row + 1] - row_starts[row]; }
-  SMALTI_FUNCTION Index width(Index col) const { return even_width != 0 ? even_width : col_starts[col + 1] - col_starts[col]; }
+  SMALTI_FUNCTION Index height(Index row) const {
+    return even_height != 0 ? even_height : row_starts[row + 1] - row_starts[row];
+  }
+  SMALTI_FUNCTION Index width(Index col) const {
+    return even_width != 0 ? even_width : col_starts[col + 1] - col_starts[col];
+  }
 
   template <class T>
   SMALTI_FUNCTION T* data(Index p) const {
@@ -93,7 +100,9 @@ class BlocksView {
   /// The blocks of a block row are those from `begin(row)` to before `end(row)`.
   SMALTI_FUNCTION Index begin(Index row) const { return blocks_.begin(row); }
   SMALTI_FUNCTION Index end(Index row) const { return blocks_.end(row); }
-  SMALTI_FUNCTION BlockPosition position(Index block) const { return {blocks_.rows[block], blocks_.columns[block]}; }
+  SMALTI_FUNCTION BlockPosition position(Index block) const {
+    return {blocks_.rows[block], blocks_.columns[block]};
+  }
   SMALTI_FUNCTION MatrixView<T> operator[](Index block) const { return blocks_.block<T>(block); }
 
   // The host may call these too, and pass the arrays to `Queue::copy` or to any operation on vectors.

@@ -48,7 +48,9 @@ struct ProductFilter {
   const double* b_norms = nullptr;
 
   SMALTI_FUNCTION bool active() const { return threshold > 0; }
-  SMALTI_FUNCTION bool passes(double a_weight, double b_norm) const { return !(a_weight * b_norm < threshold); }
+  SMALTI_FUNCTION bool passes(double a_weight, double b_norm) const {
+    return !(a_weight * b_norm < threshold);
+  }
   SMALTI_FUNCTION bool admits(Index a_block, Index b_block) const {
     return !active() || passes(a_weights[a_block], b_norms[b_block]);
   }
@@ -66,8 +68,8 @@ struct BlockProduct {
 /// The size of a BlockProduct, with no regard to its filter.
 struct BlockWork {
   Index first_a, last_a;  ///< The blocks of a that lie in the rows of c.
-  Index cols;  ///< The block columns of b and c.
- double products;        ///< Of pairs of blocks.
+  Index cols;             ///< The block columns of b and c.
+  double products;        ///< Of pairs of blocks.
   double terms;           ///< Their multiply-adds.
 };
 

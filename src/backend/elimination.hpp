@@ -1,9 +1,9 @@
 // Elimination with partial pivoting on a panel of each item's columns, which may be all of them.
 //
-// Rows stay where they are, and each carries its position, which is where LAPACK's swaps would have put it. LU
-// updates the rows that are still to come, and an inverse updates all, by Gauss and Jordan's method. A finished column
-// holds the multipliers and the pivot. In a whole inverse it holds the step's own column of the result instead, whose
-// rows are divided by their pivots at the end.
+// Rows stay where they are, and each carries its position, which is where LAPACK's swaps would have put it.
+// LU updates the rows that are still to come, and an inverse updates all, by Gauss and Jordan's method. A
+// finished column holds the multipliers and the pivot. In a whole inverse it holds the step's own column of
+// the result instead, whose rows are divided by their pivots at the end.
 #pragma once
 
 #include <cmath>
@@ -45,7 +45,8 @@ class AnyPrecision {
 
  public:
   SMALTI_FUNCTION AnyPrecision(const TypedDense& a, Index item)
-      : a_(a.array), single_(a.type == ScalarType::f32 || a.type == ScalarType::c32),
+      : a_(a.array),
+        single_(a.type == ScalarType::f32 || a.type == ScalarType::c32),
         data_(single_ ? static_cast<void*>(item_data<Single>(a_, item)) : item_data<DoubleOf<T>>(a_, item)) {}
 
   /// Calls `visit(piece)` with the type that it has.
@@ -56,8 +57,8 @@ class AnyPrecision {
   SMALTI_FUNCTION void set(Index i, Index j, T value) const {
     as_stored([&](const auto& piece) { assign_to(piece(i, j), value); });
   }
-  
-private:
+
+ private:
   template <class U>
   SMALTI_FUNCTION Piece<U> piece() const {
     return {static_cast<U*>(data_), a_.rows, a_.cols, a_.row_stride, a_.col_stride};
@@ -82,7 +83,8 @@ struct PivotRecord {
   SMALTI_FUNCTION void note(int step, T pivot, bool swapped, bool multiplies) {
     if (status == 0 && equals(pivot, 0)) status = step + 1;
     if (!is_finite(pivot)) status = not_finite;
-    if (multiplies) fraction = normalised(fraction * normalised(converted<DoubleOf<T>>(swapped ? -pivot : pivot)));
+    if (multiplies)
+      fraction = normalised(fraction * normalised(converted<DoubleOf<T>>(swapped ? -pivot : pivot)));
   }
 
  private:
@@ -133,7 +135,8 @@ struct RowStep {
 struct Elimination {
   ScalarType type;  ///< To work in.
   bool inverts;
-  /// The panel's columns: all their rows for an inverse, and those from `first` on for LU. The two may be one.
+  /// The panel's columns: all their rows for an inverse, and those from `first` on for LU. The two may be
+  /// one.
   TypedDense from, to;
   int size, first;  ///< Of the matrices, and the panel's first column.
   /// For each step: LAPACK's swap, or in a part of an inverse, the pivot's row. A whole inverse has none.
@@ -185,9 +188,13 @@ struct Elimination {
     using Sign = DoubleOf<T>;
     const double length = modulus(record.fraction);
     const bool finite = record.status != not_finite;
-    AnyPrecision<double>(extras.logs, 0).set(item, 0, finite ? log(length) + record.exponent * 0.693147180559945309 : NAN);
+    AnyPrecision<double>(extras.logs, 0)
+        .set(item, 0, finite ? log(length) + record.exponent * 0.693147180559945309 : NAN);
     AnyPrecision<Sign>(extras.signs, 0)
-        .set(item, 0, !finite ? not_a_number<Sign>() : length == 0 ? Sign{} : record.fraction / number<Sign>(length));
+        .set(item, 0,
+             !finite       ? not_a_number<Sign>()
+             : length == 0 ? Sign{}
+                           : record.fraction / number<Sign>(length));
   }
 };
 
@@ -216,7 +223,8 @@ struct SmallTriangle {
     const Piece<T> x = piece_of<T>(b, item);
     const Index n = b.rows;
     if (lower) return {a, x};
-    return {{&a(n - 1, n - 1), n, n, -a.row_stride, -a.col_stride}, {&x(n - 1, 0), n, x.cols, -x.row_stride, x.col_stride}};
+    return {{&a(n - 1, n - 1), n, n, -a.row_stride, -a.col_stride},
+            {&x(n - 1, 0), n, x.cols, -x.row_stride, x.col_stride}};
   }
 };
 

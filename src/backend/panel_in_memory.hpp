@@ -1,5 +1,5 @@
-// A column-major copy of a panel, for those who cannot hold it in registers. `each(rows, cols, visit)` shares out the
-// elements of a matrix, and ends with all workers in step.
+// A column-major copy of a panel, for those who cannot hold it in registers. `each(rows, cols, visit)` shares
+// out the elements of a matrix, and ends with all workers in step.
 #pragma once
 
 #include "backend/elimination.hpp"
@@ -19,7 +19,9 @@ struct PanelInMemory {
   template <class Each>
   SMALTI_FUNCTION void load(const Elimination& p, Index item, const Each& each) const {
     AnyPrecision<T>(p.from, item).as_stored([&](const auto& from) {
-      each(p.rows(), p.width(), [&, conjugate = p.from.array.conjugate](int i, int j) { column(j)[i] = conjugate_if(conjugate, converted<T>(from(i, j))); });
+      each(p.rows(), p.width(), [&, conjugate = p.from.array.conjugate](int i, int j) {
+        column(j)[i] = conjugate_if(conjugate, converted<T>(from(i, j)));
+      });
     });
     each(p.rows(), 1, [&](int i, int) { positions[i] = p.first_position(item, i); });
   }
@@ -30,7 +32,8 @@ struct PanelInMemory {
     each(p.rows(), 1, [&](int i, int) { positions[i] = p.final_row(item, i, positions[i]); });
     AnyPrecision<T>(p.to, item).as_stored([&](const auto& to) {
       if (p.finishes_inverse()) {
-        each(p.rows(), p.width(), [&](int i, int j) { assign_to(to(positions[i], pivot_rows[j]), factors[i] * column(j)[i]); });
+        each(p.rows(), p.width(),
+             [&](int i, int j) { assign_to(to(positions[i], pivot_rows[j]), factors[i] * column(j)[i]); });
       } else {
         each(p.rows(), p.width(), [&](int i, int j) { assign_to(to(positions[i], j), column(j)[i]); });
       }

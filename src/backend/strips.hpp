@@ -1,9 +1,10 @@
 // A block-sparse product in the form that tensor cores take: like a tiled GEMM, with masks for what is there.
 //
-// The lines of a block, which are its rows in a and its columns in b, fall into groups of 8, and its inner side
-// into chunks of 8. A cell is one group of one chunk, packed and filled up with zeros. A strip is a fixed number
-// of consecutive groups, from whichever blocks, and an entry is what a strip has at one inner block. The cells
-// of an entry lie side by side, chunk after chunk. A task is the tile of c where a strip of a meets one of b.
+// The lines of a block, which are its rows in a and its columns in b, fall into groups of 8, and its inner
+// side into chunks of 8. A cell is one group of one chunk, packed and filled up with zeros. A strip is a
+// fixed number of consecutive groups, from whichever blocks, and an entry is what a strip has at one inner
+// block. The cells of an entry lie side by side, chunk after chunk. A task is the tile of c where a strip of
+// a meets one of b.
 #pragma once
 
 #include "backend/block_product.hpp"
@@ -18,18 +19,18 @@ SMALTI_FUNCTION constexpr int place_in_cell(bool of_a, int line, int k) {
   return of_a ? k % 2 * (cell_size / 2) + line * (cell_side / 2) + k / 2 : line * cell_side + k;
 }
 
-/// A tile is shared among workers, each with so many groups of rows and of columns. The rows of one worker belong
-/// to one block, so each block row starts on a multiple of `row_groups`.
+/// A tile is shared among workers, each with so many groups of rows and of columns. The rows of one worker
+/// belong to one block, so each block row starts on a multiple of `row_groups`.
 struct StripShape {
   static constexpr int workers_down = 5;
   static constexpr int workers_across = 3;
   int row_groups, col_groups;
-  
 
   SMALTI_FUNCTION constexpr int strip_groups(bool of_a) const {
     return of_a ? row_groups * workers_down : col_groups * workers_across;
   }
-  /// The place in an entry of a strip's group. Workers take the columns in turn, so each product is spread over them.
+  /// The place in an entry of a strip's group. Workers take the columns in turn, so each product is spread
+  /// over them.
   SMALTI_FUNCTION constexpr int place(bool of_a, int group) const {
     return of_a ? group : group % workers_across * col_groups + group / workers_across;
   }
@@ -47,7 +48,8 @@ struct alignas(16) StripEntry {
   unsigned chunks;
 };
 
-/// For each entry, if there is a filter: that of each group's block, and last the largest. A NaN counts as that.
+/// For each entry, if there is a filter: that of each group's block, and last the largest. A NaN counts as
+/// that.
 struct alignas(16) StripNorms {
   static constexpr int largest = 31;
   double values[largest + 1];

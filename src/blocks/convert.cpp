@@ -64,7 +64,8 @@ struct PlaceEntries {
   Blocks to;
   SMALTI_FUNCTION void operator()(const Team& team, Index line) const {
     entries.of_line(team, line, [&](Index e, Index row, Index col) {
-      to.block<T>(find_block(to, row, col))(line - to.row_starts[row], entries.a.columns[e] - to.col_starts[col]) =
+      to.block<T>(find_block(to, row, col))(line - to.row_starts[row],
+                                            entries.a.columns[e] - to.col_starts[col]) =
           entries.a.value<T>(values, e);
     });
   }
@@ -100,11 +101,13 @@ struct MoveBlock {
     const Index col = a.columns[p];
     if (col < window.cols.first || col >= window.cols.last) return;
     const MatrixView<T> block = a.block<T>(p);
-    const Piece<T> part = piece_of<T>(window.dense, 0)
-                              .block(a.row_starts[a.rows[p]] - a.row_starts[window.rows.first],
-                                     a.col_starts[col] - a.col_starts[window.cols.first], block.rows(), block.cols());
+    const Piece<T> part =
+        piece_of<T>(window.dense, 0)
+            .block(a.row_starts[a.rows[p]] - a.row_starts[window.rows.first],
+                   a.col_starts[col] - a.col_starts[window.cols.first], block.rows(), block.cols());
     if (move == Move::to_window)
-      return slice.each(block.rows(), block.cols(), [&](Index i, Index j) { part(i, j) = conjugate_if(a.conjugate, block(i, j)); });
+      return slice.each(block.rows(), block.cols(),
+                        [&](Index i, Index j) { part(i, j) = conjugate_if(a.conjugate, block(i, j)); });
     slice.each(block.rows(), block.cols(), [&](Index i, Index j) {
       const T value = conjugate_if(window.dense.conjugate, part(i, j));
       block(i, j) = move == Move::from_window ? value : block(i, j) + value;
@@ -160,8 +163,8 @@ Array<T> upload(const Queue& q, const std::vector<T>& values) {
 
 }  // namespace
 
-Matrix from_list(const Queue& q, ScalarType type, const Frame& frame, std::span<const BlockPosition> positions,
-                 const Dense& values) {
+Matrix from_list(const Queue& q, ScalarType type, const Frame& frame,
+                 std::span<const BlockPosition> positions, const Dense& values) {
   const auto key = [&](Index given) { return std::pair(positions[given].row, positions[given].col); };
   std::vector<Index> order(positions.size());
   std::iota(order.begin(), order.end(), 0);
@@ -202,12 +205,13 @@ Matrix from_list(const Queue& q, ScalarType type, const Frame& frame, std::span<
 Matrix from_csr(const Queue& q, ScalarType type, const Frame& frame, const Csr& a) {
   if (a.entries == 0) return {q, type, make_pattern(q, frame, {})};
   const sparse::OwnedPattern sorted = sparse::arrange(q, a, {}, sparse::Lifetime::temporary);
-  const Entries entries{sorted.view, frame.rows->starts.data(), frame.cols->starts.data(), frame.rows->sizes.count(),
-                        frame.cols->sizes.count()};
+  const Entries entries{sorted.view, frame.rows->starts.data(), frame.cols->starts.data(),
+                        frame.rows->sizes.count(), frame.cols->sizes.count()};
   const int column_bits = sparse::bits_for(entries.block_cols);
   const int lanes = sparse::lanes_for(entries.a.entries, entries.a.rows);
   sparse::Keys keys{{q, entries.a.entries}, {}, entries.a.entries};
-  sparse::for_each_row(q, "smalti::block_keys", entries.a.rows, lanes, KeyEntries{entries, column_bits, keys.keys.data()});
+  sparse::for_each_row(q, "smalti::block_keys", entries.a.rows, lanes,
+                       KeyEntries{entries, column_bits, keys.keys.data()});
   sparse::sort(q, keys, sparse::bits_for(entries.block_rows) + column_bits, column_bits);
   keys = sparse::distinct(q, keys, false);
 
@@ -215,12 +219,14 @@ Matrix from_csr(const Queue& q, ScalarType type, const Frame& frame, const Csr& 
   const Key* found = keys.keys.data();
   unsigned* rows = positions.rows.data();
   parallel_for(
-      q, "smalti::take_rows", keys.count, SMALTI_LAMBDA(Index p) { rows[p] = static_cast<unsigned>(found[p] >> column_bits); });
+      q, "smalti::take_rows", keys.count,
+      SMALTI_LAMBDA(Index p) { rows[p] = static_cast<unsigned>(found[p] >> column_bits); });
   sparse::take_columns(q, found, keys.count, column_bits, positions.columns.data());
   const Matrix result(q, type, make_pattern(q, frame, positions));
   scale_output(q, type, {}, result.vector());
   with_blas_type(type, [&]<class T>(T) {
-    sparse::for_each_row(q, "smalti::place_entries", entries.a.rows, lanes, PlaceEntries<T>{entries, values_of(a), result.view()});
+    sparse::for_each_row(q, "smalti::place_entries", entries.a.rows, lanes,
+                         PlaceEntries<T>{entries, values_of(a), result.view()});
   });
   return result;
 }
@@ -229,8 +235,9 @@ Matrix from_dense(const Queue& q, ScalarType type, const Frame& frame, const Den
   const Index down = frame.rows->sizes.count();
   const Index across = frame.cols->sizes.count();
   const Prefix kept = with_blas_type(type, [&]<class T>(T) {
-    return prefix_sums(q, "smalti::find_blocks", down * across,
-                       HasNonZero<T>{piece_of<T>(a, 0), frame.rows->starts.data(), frame.cols->starts.data(), across});
+    return prefix_sums(
+        q, "smalti::find_blocks", down * across,
+        HasNonZero<T>{piece_of<T>(a, 0), frame.rows->starts.data(), frame.cols->starts.data(), across});
   });
   const Positions positions(q, kept.total);
   const Index* before = kept.data();

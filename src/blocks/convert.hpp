@@ -8,8 +8,8 @@
 namespace smalti::detail::blocks {
 
 /// The positions are the host's, and the values may be.
-Matrix from_list(const Queue& q, ScalarType type, const Frame& frame, std::span<const BlockPosition> positions,
-                 const Dense& values);
+Matrix from_list(const Queue& q, ScalarType type, const Frame& frame,
+                 std::span<const BlockPosition> positions, const Dense& values);
 Matrix from_csr(const Queue& q, ScalarType type, const Frame& frame, const Csr& a);
 Matrix from_dense(const Queue& q, ScalarType type, const Frame& frame, const Dense& a);
 

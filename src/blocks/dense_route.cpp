@@ -15,16 +15,20 @@ std::vector<Span> cut(const BlockSizes& sizes, Span all, Index most) {
   const Index each = divide_up(lines, divide_up(lines, larger<Index>(most, 1)));
   std::vector<Span> spans;
   for (Index first = all.first; first < all.last; first = spans.back().last)
-    spans.push_back({first, std::lower_bound(starts + first, starts + all.last, starts[first] + each) - starts});
+    spans.push_back(
+        {first, std::lower_bound(starts + first, starts + all.last, starts[first] + each) - starts});
   return spans;
 }
 
-Index lines_in(const BlockSizes& sizes, Span span) { return sizes.start(span.last) - sizes.start(span.first); }
+Index lines_in(const BlockSizes& sizes, Span span) {
+  return sizes.start(span.last) - sizes.start(span.first);
+}
 
 /// Columns start on multiples of 16 bytes, as the fastest GEMM kernels need.
 struct DenseCopy {
   DenseCopy(const Queue& q, ScalarType type, Index rows, Index cols)
-      : memory(q, round_up(rows, 4) * cols * size_of(type)), dense{memory.data(), 1, rows, cols, 0, 1, round_up(rows, 4)} {}
+      : memory(q, round_up(rows, 4) * cols * size_of(type)),
+        dense{memory.data(), 1, rows, cols, 0, 1, round_up(rows, 4)} {}
   Array<char> memory;
   Dense dense;
 };
@@ -45,7 +49,8 @@ void multiply_densely(const Queue& q, const Job& job) {
       const DenseCopy b(q, p.type, lines_in(inner, part), n);
       to_dense(q, p.type, p.a, {rows, part, a.dense});
       to_dense(q, p.type, p.b, {part, all_cols, b.dense});
-      multiply_checked(q, {p.type, p.alpha, {part.first == 0 ? 0.0 : 1.0}, a.dense, b.dense, c.dense, c.dense});
+      multiply_checked(q,
+                       {p.type, p.alpha, {part.first == 0 ? 0.0 : 1.0}, a.dense, b.dense, c.dense, c.dense});
     }
     take_dense(q, p.type, {rows, all_cols, c.dense}, !p.fresh, p.c);
   }

@@ -1,4 +1,5 @@
-// A group of lanes takes each block, and finds its partners by a search of their row. Memory bounds the speed.
+// A group of lanes takes each block, and finds its partners by a search of their row. Memory bounds the
+// speed.
 #include "blocks/elementwise.hpp"
 
 #include "backend/dispatch.hpp"
@@ -71,7 +72,8 @@ struct BlockNorm {
   double* norms;
   SMALTI_FUNCTION void operator()(Index p, const Slice& slice) const {
     const MatrixView<T> block = a.block<T>(p);
-    const double norm = portable::norm_across(ThreadVectorRange(slice.team, block.rows() * block.cols()), block.data());
+    const double norm =
+        portable::norm_across(ThreadVectorRange(slice.team, block.rows() * block.cols()), block.data());
     single(PerThread(slice.team), [&] { norms[p] = norm; });
   }
 };
@@ -105,7 +107,8 @@ void assign(const Queue& q, const Matrix& to, const Addend& x, const Addend& y) 
 void shift_diagonal(const Queue& q, const Factor& alpha, const Matrix& a) {
   const BlockSizes& sizes = a.pattern->frame.rows->sizes;
   with_blas_type(a.type, [&]<class T>(T) {
-    sparse::for_each_row(q, "smalti::shift_diagonal", sizes.count(), sparse::lanes_for(sizes.total(), sizes.count()),
+    sparse::for_each_row(q, "smalti::shift_diagonal", sizes.count(),
+                         sparse::lanes_for(sizes.total(), sizes.count()),
                          ShiftDiagonal<T>{a.view(), factor_value<T>(alpha, 0)});
   });
 }

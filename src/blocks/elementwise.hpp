@@ -14,7 +14,9 @@ struct Addend {
 };
 
 /// A factor of 0 leaves the blocks unread.
-inline Addend addend(const Factor& factor, const Blocks& blocks) { return {factor, is_known(factor, 0) ? Blocks{} : blocks}; }
+inline Addend addend(const Factor& factor, const Blocks& blocks) {
+  return {factor, is_known(factor, 0) ? Blocks{} : blocks};
+}
 
 /// Sets each block of `to` to x + y, where a missing block counts as zeros. Either may be `to` itself.
 void assign(const Queue& q, const Matrix& to, const Addend& x, const Addend& y = {});

@@ -1,5 +1,5 @@
-// Each row of b is squeezed into words. A block of a pairs with every word of its row of b, and the pairs of one
-// place are joined: in a bitmap where the rows are fairly full, and otherwise by a sort.
+// Each row of b is squeezed into words. A block of a pairs with every word of its row of b, and the pairs of
+// one place are joined: in a bitmap where the rows are fairly full, and otherwise by a sort.
 #include "blocks/footprint.hpp"
 
 #include "blocks/launches.hpp"
@@ -21,7 +21,8 @@ struct Word {
 struct BeginsWord {
   Blocks b;
   SMALTI_FUNCTION Index operator()(Index p) const {
-    return p == 0 || b.rows[p] != b.rows[p - 1] || b.columns[p] >> column_bits != b.columns[p - 1] >> column_bits;
+    return p == 0 || b.rows[p] != b.rows[p - 1] ||
+           b.columns[p] >> column_bits != b.columns[p - 1] >> column_bits;
   }
 };
 
@@ -94,7 +95,8 @@ struct PutProducts {
       Key bits = word.bits;
       if (pairs.filter.active()) {
         Index block = b_first + word.first;
-        for (Key left = bits; left != 0; left &= left - 1) bits ^= pairs.filter.admits(p, block++) ? 0 : left & -left;
+        for (Key left = bits; left != 0; left &= left - 1)
+          bits ^= pairs.filter.admits(p, block++) ? 0 : left & -left;
       }
       sink.put(pair + w, row, word.number, bits);
     });
@@ -145,8 +147,12 @@ struct Compact {
 /// A footprint in a kernel.
 struct Words {
   Words(const Frame& frame, const Footprint& f)
-      : first_row(f.first_row), word_bits(f.word_bits), places(f.places.data()), words(f.words.data()), sizes(frame.view()) {}
-SMALTI_FUNCTION Index row(Index w) const { return first_row + static_cast<Index>(places[w] >> word_bits); }
+      : first_row(f.first_row),
+        word_bits(f.word_bits),
+        places(f.places.data()),
+        words(f.words.data()),
+        sizes(frame.view()) {}
+  SMALTI_FUNCTION Index row(Index w) const { return first_row + static_cast<Index>(places[w] >> word_bits); }
   template <class Visit>
   SMALTI_FUNCTION void for_each_column(Index w, const Visit& visit) const {
     const auto first = static_cast<unsigned>(places[w] & ((Key{1} << word_bits) - 1)) << column_bits;
@@ -155,7 +161,7 @@ SMALTI_FUNCTION Index row(Index w) const { return first_row + static_cast<Index>
   SMALTI_FUNCTION Index blocks(Index w) const { return bits_set(words[w]); }
   SMALTI_FUNCTION Index elements(Index w) const {
     Index width = blocks(w) * sizes.even_width;
- if (width == 0) for_each_column(w, [&](unsigned column) { width += sizes.width(column); });
+    if (width == 0) for_each_column(w, [&](unsigned column) { width += sizes.width(column); });
     return width * sizes.height(row(w));
   }
 
@@ -201,15 +207,16 @@ Footprint join_pairs(const Queue& q, const Frame& frame, const Pairs& pairs, Cut
   const Index slots = (to.at - from.at) << word_bits;
   const Index count = to.sum - from.sum;
   const bool bitmap = slots <= 2 * count;
-  sparse::Keys all{{q, bitmap ? 0 : count}, bitmap ? sparse::zeros<Index>(q, slots) : Array<Index>(q, count),
+  sparse::Keys all{{q, bitmap ? 0 : count},
+                   bitmap ? sparse::zeros<Index>(q, slots) : Array<Index>(q, count),
                    bitmap ? slots : count};
   const auto sink = [&] {
     return Sink{from.at, from.sum, word_bits, all.keys.data(), reinterpret_cast<Key*>(all.numbers.data())};
   };
   const auto [first_a, last_a] = blocks_in(q, pairs.a, from.at, to.at);
   if (last_a > first_a) {
-    sparse::for_each_row(q, "smalti::pair_words", last_a - first_a, sparse::lanes_for(count, last_a - first_a),
-                         PutProducts{pairs, sink(), first_a});
+    sparse::for_each_row(q, "smalti::pair_words", last_a - first_a,
+                         sparse::lanes_for(count, last_a - first_a), PutProducts{pairs, sink(), first_a});
   }
   const auto [first_extra, last_extra] = blocks_in(q, pairs.extra, from.at, to.at);
   parallel_for(q, "smalti::pair_blocks", RangePolicy(first_extra, last_extra), PutExtra{pairs, sink()});
@@ -236,8 +243,9 @@ void find_footprints(const Queue& q, const Reach& reach, Index most_pairs,
   const Prefix before = prefix_sums(q, "smalti::count_pairs", a.count, WordsOfRow{a, b, words_before.data()});
   const Pairs pairs{a, b, extra, filter, words_before.data(), words.data(), before.data()};
   const Index all = before.total + extra.count;
-  for_each_cut(q, pairs, {a.last_row, all}, [&] { return most_pairs; },
-               [&](Cut from, Cut to) { take(join_pairs(q, frame, pairs, from, to), all - to.sum, all); });
+  for_each_cut(
+      q, pairs, {a.last_row, all}, [&] { return most_pairs; },
+      [&](Cut from, Cut to) { take(join_pairs(q, frame, pairs, from, to), all - to.sum, all); });
 }
 
 SharedPattern pattern_of(const Queue& q, const Frame& frame, const std::vector<Footprint>& footprints) {
@@ -252,7 +260,8 @@ SharedPattern pattern_of(const Queue& q, const Frame& frame, const std::vector<F
   return make_pattern(q, frame, positions);
 }
 
-void for_each_part(const Queue& q, const Frame& frame, const Footprint& f, ScalarType type, const std::function<Index()>& most_bytes,
+void for_each_part(const Queue& q, const Frame& frame, const Footprint& f, ScalarType type,
+                   const std::function<Index()>& most_bytes,
                    const std::function<void(const SharedPattern&)>& take) {
   const Words words(frame, f);
   const Prefix bytes = prefix_sums(q, "smalti::weigh_words", f.words.size(),
@@ -260,11 +269,14 @@ void for_each_part(const Queue& q, const Frame& frame, const Footprint& f, Scala
   for_each_cut(q, Stored{bytes.data()}, {f.words.size(), bytes.total}, most_bytes, [&](Cut from, Cut to) {
     const RangePolicy range(from.at, to.at);
     Index count = f.blocks;
-    if (range.size() < f.words.size()) parallel_reduce(q, "smalti::count_blocks", range, ListBlocks{words}, count);
+    if (range.size() < f.words.size())
+      parallel_reduce(q, "smalti::count_blocks", range, ListBlocks{words}, count);
     const Positions positions(q, count);
     const unsigned* rows = positions.rows.data();
-    parallel_scan(q, "smalti::list_blocks", range, ListBlocks{words, positions.rows.data(), positions.columns.data()});
-    take(make_pattern(q, frame, positions, sparse::fetch(q, rows), Index{sparse::fetch(q, rows + count - 1)} + 1));
+    parallel_scan(q, "smalti::list_blocks", range,
+                  ListBlocks{words, positions.rows.data(), positions.columns.data()});
+    take(make_pattern(q, frame, positions, sparse::fetch(q, rows),
+                      Index{sparse::fetch(q, rows + count - 1)} + 1));
   });
 }
 

@@ -24,15 +24,16 @@ struct Reach {
   Blocks extra;
 };
 
-/// Hands `take` the footprints from the first row on, each with the pairs of words that are still to be joined,
-/// and of how many. About `most_pairs` are held at once, in 32 bytes each.
+/// Hands `take` the footprints from the first row on, each with the pairs of words that are still to be
+/// joined, and of how many. About `most_pairs` are held at once, in 32 bytes each.
 void find_footprints(const Queue& q, const Reach& reach, Index most_pairs,
                      const std::function<void(const Footprint&, Index left, Index all)>& take);
 
 SharedPattern pattern_of(const Queue& q, const Frame& frame, const std::vector<Footprint>& footprints);
 
 /// Hands `take` a footprint's blocks in order, as patterns whose matrices take about `most_bytes`.
-void for_each_part(const Queue& q, const Frame& frame, const Footprint& footprint, ScalarType type, const std::function<Index()>& most_bytes,
+void for_each_part(const Queue& q, const Frame& frame, const Footprint& footprint, ScalarType type,
+                   const std::function<Index()>& most_bytes,
                    const std::function<void(const SharedPattern&)>& take);
 
 }  // namespace smalti::detail::blocks

@@ -7,8 +7,6 @@
 
 namespace smalti::detail::blocks {
 
-
-
 /// The sums of the values before each index, and after them the total.
 struct Prefix {
   Array<Index> sums;
@@ -35,9 +33,10 @@ Prefix prefix_sums(const Queue& q, const char* label, Index count, const Value& 
   return prefix;
 }
 
-/// The keys and numbers that the body `list(keys)` gives for some indices. As a sum it counts them, and as a scan it stores them.
+/// The keys and numbers that the body `list(keys)` gives for some indices. As a sum it counts them, and as a
+/// scan it stores them.
 template <class List>
-sparse::Keys sorted_keys(const Queue& q, const char* label, Span span, int bits,  const List& list) {
+sparse::Keys sorted_keys(const Queue& q, const char* label, Span span, int bits, const List& list) {
   const RangePolicy range(span.first, span.last);
   sparse::Keys keys;
   parallel_reduce(q, label, range, list(keys), keys.count);
@@ -118,11 +117,11 @@ struct SliceOfBlock {
   }
 };
 
-/// Calls `body(p, slice)` for each slice of the blocks from `first` to before `last`. Large blocks have several
-/// unless they must stay `whole`.
+/// Calls `body(p, slice)` for each slice of the blocks from `first` to before `last`. Large blocks have
+/// several unless they must stay `whole`.
 template <class Body>
-void for_each_block(const Queue& q, const char* label, const Blocks& a, Index first, Index last, const Body& body,
-                    bool whole = false) {
+void for_each_block(const Queue& q, const char* label, const Blocks& a, Index first, Index last,
+                    const Body& body, bool whole = false) {
   constexpr Index slice_elements = 4096;
   if (first >= last) return;
   const Index slices = whole ? 1 : divide_up(a.elements / a.count, slice_elements);
@@ -130,7 +129,8 @@ void for_each_block(const Queue& q, const char* label, const Blocks& a, Index fi
                        SliceOfBlock<Body>{first, slices, body});
 }
 template <class Body>
-void for_each_block(const Queue& q, const char* label, const Blocks& a, const Body& body, bool whole = false) {
+void for_each_block(const Queue& q, const char* label, const Blocks& a, const Body& body,
+                    bool whole = false) {
   for_each_block(q, label, a, 0, a.count, body, whole);
 }
 

@@ -20,7 +20,8 @@ struct FindRow {
     const double share = static_cast<double>(i) / static_cast<double>(a.last_row - a.first_row + 1);
     const auto guess = static_cast<Index>(share * static_cast<double>(a.count));
     offsets[i] = guess == 0 || a.rows[guess - 1] < row
-                     ? gallop(guess, a.count, [&](Index p) { return a.rows[p] < row; })
+                     ? gallop(
+                           guess, a.count, [&](Index p) { return a.rows[p] < row; })
                      : guess - gallop(0, guess, [&](Index back) { return a.rows[guess - 1 - back] >= row; });
   }
 };
@@ -88,8 +89,9 @@ Partition::Partition(const Queue& q, const BlockSizes& given)
     : arena(arena_of(q)), sizes(given), starts(q, sizes.count() + 1) {
   q.backend()->copy(sizes.starts().data(), starts.bytes(), starts.data());
   for (Index block = 0; block < sizes.count(); ++block) {
- even_size = block == 0 || sizes.size(block) == even_size ? sizes.size(block) : 0;
- for (const int multiple : {8, 16, 24}) padded_[multiple / 8 - 1] += round_up(sizes.size(block), multiple);
+    largest = larger(largest, sizes.size(block));
+    even_size = block == 0 || sizes.size(block) == even_size ? sizes.size(block) : 0;
+    for (const int multiple : {8, 16, 24}) padded_[multiple / 8 - 1] += round_up(sizes.size(block), multiple);
   }
 }
 
@@ -105,7 +107,7 @@ SharedPattern make_pattern(const Queue& q, const Frame& frame, const Positions& 
   a.rows = positions.rows.data();
   a.columns = positions.columns.data();
   parallel_for(q, "smalti::block_offsets", pattern.offsets.size(), FindRow{a, offsets});
-const Prefix starts = prefix_sums(q, "smalti::block_starts", a.count, ElementsOf{a});
+  const Prefix starts = prefix_sums(q, "smalti::block_starts", a.count, ElementsOf{a});
   pattern.starts = starts.sums;
   pattern.view = a;
   pattern.view.starts = starts.data();
@@ -118,7 +120,8 @@ SharedPattern diagonal_pattern(const Queue& q, const Frame& frame) {
   positions.rows = positions.columns = {q, frame.rows->sizes.count()};
   unsigned* rows = positions.rows.data();
   parallel_for(
-      q, "smalti::diagonal_pattern", positions.count(), SMALTI_LAMBDA(Index i) { rows[i] = static_cast<unsigned>(i); });
+      q, "smalti::diagonal_pattern", positions.count(),
+      SMALTI_LAMBDA(Index i) { rows[i] = static_cast<unsigned>(i); });
   return make_pattern(q, frame, positions);
 }
 
@@ -145,7 +148,9 @@ bool same_positions(const Queue& q, const Blocks& a, const Blocks& b) {
   Index differences = 0;
   parallel_reduce(
       q, "smalti::compare_patterns", a.count,
-      SMALTI_LAMBDA(Index p, Index & sum) { sum += a.rows[p] != b.rows[p] || a.columns[p] != b.columns[p] ? 1 : 0; },
+      SMALTI_LAMBDA(Index p, Index & sum) {
+        sum += a.rows[p] != b.rows[p] || a.columns[p] != b.columns[p] ? 1 : 0;
+      },
       differences);
   return differences == 0;
 }

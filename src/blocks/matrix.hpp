@@ -8,8 +8,8 @@ namespace smalti::detail::blocks {
 
 using sparse::Array;
 
-/// Matrices live in a queue's pool of temporary memory, since mapping fresh memory takes as long as a product.
-/// This keeps the queue alive for them, and gives the pool back after the last.
+/// Matrices live in a queue's pool of temporary memory, since mapping fresh memory takes as long as a
+/// product. This keeps the queue alive for them, and gives the pool back after the last.
 struct Arena {
   explicit Arena(const Queue& queue) : q(queue), temporaries(q) {}
   Queue q;
@@ -25,7 +25,8 @@ struct Partition {
   std::shared_ptr<const Arena> arena;
   BlockSizes sizes;
   Array<Index> starts;
- Index even_size = 0;  ///< 0 if the sizes differ.
+  Index largest = 0;
+  Index even_size = 0;  ///< 0 if the sizes differ.
 
  private:
   Index padded_[3] = {};
@@ -36,7 +37,10 @@ struct Frame {
 
   /// With no blocks, but their sizes.
   Blocks view() const {
-    return {.row_starts = rows->starts.data(), .col_starts = cols->starts.data(), .even_height = rows->even_size, .even_width = cols->even_size};
+    return {.row_starts = rows->starts.data(),
+            .col_starts = cols->starts.data(),
+            .even_height = rows->even_size,
+            .even_width = cols->even_size};
   }
 };
 
@@ -105,7 +109,8 @@ struct Matrix {
   }
   Dense vector() const { return contiguous(values.data(), pattern->view.elements); }
   double bytes() const {
-    return bytes_for(type, static_cast<double>(pattern->view.count), static_cast<double>(pattern->view.elements));
+    return bytes_for(type, static_cast<double>(pattern->view.count),
+                     static_cast<double>(pattern->view.elements));
   }
 
   std::shared_ptr<const Arena> arena;

@@ -46,7 +46,8 @@ class Norms {
     const Blocks& a = p_.a.view;
     a_ = norms_of(q_, p_.type, a);
     b_ = norms_of(q_, p_.type, p_.b.view);
-    parallel_for(q_, "smalti::weigh_norms", a.count, WeighNorms{a, std::hypot(p_.alpha.real, p_.alpha.imag), a_.data()});
+    parallel_for(q_, "smalti::weigh_norms", a.count,
+                 WeighNorms{a, std::hypot(p_.alpha.real, p_.alpha.imag), a_.data()});
     Index not_finite[2] = {};
     parallel_reduce(q_, "smalti::survey_norms", a_.size(), Extremes{a_.data()}, Min(least_a_), not_finite[0]);
     parallel_reduce(q_, "smalti::survey_norms", b_.size(), Extremes{b_.data()}, Min(least_b_), not_finite[1]);
@@ -64,8 +65,9 @@ bool adds(const Product& p) { return !is_known(p.alpha, 0) && p.a.view.count > 0
 
 [[noreturn]] void refuse(const Product& p, const char* how_exactly, double blocks, double bytes) {
   const auto whole = [](double number) { return static_cast<Key>(smaller(number, 0x1p63)); };
-  throw OutOfMemory(message("multiply: the result has ", how_exactly, whole(blocks), " blocks and needs ", how_exactly,
-                            whole(bytes), " bytes, but there is room for ", whole(larger(0.0, p.room))));
+  throw OutOfMemory(message("multiply: the result has ", how_exactly, whole(blocks), " blocks and needs ",
+                            how_exactly, whole(bytes), " bytes, but there is room for ",
+                            whole(larger(0.0, p.room))));
 }
 
 Matrix allocate(const Queue& q, const Product& p, const SharedPattern& pattern) {
@@ -75,7 +77,8 @@ Matrix allocate(const Queue& q, const Product& p, const SharedPattern& pattern) 
   try {
     return {q, p.type, pattern};
   } catch (const OutOfMemory&) {
-    throw OutOfMemory(message("multiply: the result needs ", static_cast<Index>(bytes), " bytes, which are not free"));
+    throw OutOfMemory(
+        message("multiply: the result needs ", static_cast<Index>(bytes), " bytes, which are not free"));
   }
 }
 
@@ -134,7 +137,9 @@ Matrix multiply_and_drop(const Queue& q, const Product& p) {
   };
   find_footprints(q, {p.frame(), p.a.view, p.b.view, norms.filter(), p.old.blocks}, p.limits.pairs,
                   [&](const Footprint& footprint, Index, Index) {
-                    const auto most_bytes = [&] { return p.limits.part_bytes + static_cast<Index>(bytes / 2); };
+                    const auto most_bytes = [&] {
+                      return p.limits.part_bytes + static_cast<Index>(bytes / 2);
+                    };
                     for_each_part(q, p.frame(), footprint, p.type, most_bytes, take);
                   });
   return join(q, p, parts);
@@ -150,7 +155,8 @@ std::vector<Footprint> find_pattern(const Queue& q, const Product& p) {
   find_footprints(q, {p.frame(), p.a.view, p.b.view, {}, p.old.blocks}, p.limits.pairs,
                   [&](const Footprint& footprint, Index left, Index pairs) {
                     blocks += static_cast<double>(footprint.blocks);
-                    bytes += bytes_for(p.type, static_cast<double>(footprint.blocks), static_cast<double>(footprint.elements));
+                    bytes += bytes_for(p.type, static_cast<double>(footprint.blocks),
+                                       static_cast<double>(footprint.elements));
                     if (bytes <= p.room) {
                       all.push_back(footprint);
                     } else if (left > quick_pairs) {

@@ -68,7 +68,8 @@ struct DiscOfRow {
     const double lower = centre - radius;
     const double upper = centre + radius;
     const bool known = lower <= upper;
-    MinMax<MinMaxValue<double>>::join(bounds, {known ? lower : lowest<double>, known ? upper : highest<double>});
+    MinMax<MinMaxValue<double>>::join(bounds,
+                                      {known ? lower : lowest<double>, known ? upper : highest<double>});
   }
 };
 

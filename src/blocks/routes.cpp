@@ -14,7 +14,8 @@ struct Tally {
   double lookups;  ///< The blocks in a row of a, times those in that row of c.
 
   SMALTI_FUNCTION Tally& operator+=(const Tally& o) {
-    return *this = {products + o.products, heights + o.heights, areas + o.areas, cells + o.cells, lookups + o.lookups};
+    return *this = {products + o.products, heights + o.heights, areas + o.areas, cells + o.cells,
+                    lookups + o.lookups};
   }
 };
 
@@ -27,7 +28,8 @@ struct CountPairs {
     const Index targets = c.end(row) - c.begin(row);
     const auto pairs = static_cast<double>(smaller(targets, b.end(a.columns[p]) - b.begin(a.columns[p])));
     tally += {pairs, pairs * static_cast<double>(m), pairs * static_cast<double>(m * k),
-              pairs * static_cast<double>(divide_up(m, 16) * divide_up(k, cell_side)), static_cast<double>(targets)};
+              pairs * static_cast<double>(divide_up(m, 16) * divide_up(k, cell_side)),
+              static_cast<double>(targets)};
   }
 };
 
@@ -36,7 +38,8 @@ struct CountStrips {
   Blocks c;
   unsigned columns;
   SMALTI_FUNCTION void operator()(Index p, Index& count) const {
-    count += p == 0 || c.rows[p] != c.rows[p - 1] || c.columns[p] / columns != c.columns[p - 1] / columns ? 1 : 0;
+    count +=
+        p == 0 || c.rows[p] != c.rows[p - 1] || c.columns[p] / columns != c.columns[p - 1] / columns ? 1 : 0;
   }
 };
 
@@ -48,7 +51,9 @@ class Costs {
   double width() const { return per_column(job_.frame.cols->sizes.total()); }
   double terms() const { return t_.areas * width(); }
 
-  double rows_on_cpu() const { return smaller(8 * t_.products + terms() / 1.5, 40 * t_.products + terms() / 10); }
+  double rows_on_cpu() const {
+    return smaller(8 * t_.products + terms() / 1.5, 40 * t_.products + terms() / 10);
+  }
   double dense_on_cpu() const { return dense_terms() / 14 + 2 * dense_elements(); }
   double rows_on_gpu(int multiprocessors) const {
     const double idle = larger(1.0, 16.0 * multiprocessors / static_cast<double>(c_.count));
@@ -56,20 +61,31 @@ class Costs {
   }
   double dense_on_gpu() const { return 3e7 + dense_terms() / 112 + 1.5 * dense_elements(); }
 
+  /// Each entry has a task for every tile of the largest block.
+  double stacks() const {
+    const auto tiles = static_cast<double>(divide_up(job_.frame.rows->largest, 32) *
+                                           divide_up(job_.frame.cols->largest, 32));
+    return 6e7 + (400 + 10 * tiles) * t_.products + terms() / 10 + 2.2 * static_cast<double>(c_.elements);
+  }
+
   /// It counts the tasks only if it may beat `rival`.
   double strips(const Queue& q, double rival) const {
     const double groups = per_column(job_.frame.cols->padded(cell_side)) / cell_side;
     const double arithmetic = 9e7 + 12 * t_.products + 14 * t_.cells * groups;
     if (arithmetic > rival) return arithmetic;
     const StripShape shape = strip_shape_for(job_);
-    const double block_rows = shape.strip_groups(true) * cell_side / larger<double>(m() / rows(), shape.row_groups * cell_side);
+    const double block_rows =
+        shape.strip_groups(true) * cell_side / larger<double>(m() / rows(), shape.row_groups * cell_side);
     const double block_cols = shape.strip_groups(false) / groups;
     Index touched = 0;
-    parallel_reduce(q, "smalti::count_strips", c_.count, CountStrips{c_, static_cast<unsigned>(larger(1.0, block_cols))}, touched);
+    parallel_reduce(q, "smalti::count_strips", c_.count,
+                    CountStrips{c_, static_cast<unsigned>(larger(1.0, block_cols))}, touched);
     const double tiles = rows() / block_rows / per_column(1) / block_cols;
     const double tasks = smaller(tiles, static_cast<double>(touched) / 2);
-    const double lengths = t_.lookups / static_cast<double>(c_.count) * block_rows + per_column(job_.product.b.count) * block_cols;
-    return arithmetic + tasks * (2000 + 25 * smaller(lengths, 2 * static_cast<double>(job_.inner.sizes.count())));
+    const double lengths = t_.lookups / static_cast<double>(c_.count) * block_rows +
+                           per_column(job_.product.b.count) * block_cols;
+    return arithmetic +
+           tasks * (2000 + 25 * smaller(lengths, 2 * static_cast<double>(job_.inner.sizes.count())));
   }
 
  private:
@@ -77,8 +93,9 @@ class Costs {
     return static_cast<double>(total) / static_cast<double>(job_.frame.cols->sizes.count());
   }
   double rows() const { return static_cast<double>(c_.last_row - c_.first_row); }
-double m() const {
-    return static_cast<double>(job_.frame.rows->sizes.start(c_.last_row) - job_.frame.rows->sizes.start(c_.first_row));
+  double m() const {
+    return static_cast<double>(job_.frame.rows->sizes.start(c_.last_row) -
+                               job_.frame.rows->sizes.start(c_.first_row));
   }
   double n() const { return static_cast<double>(job_.frame.cols->sizes.total()); }
   double k() const { return static_cast<double>(job_.inner.sizes.total()); }
@@ -96,22 +113,28 @@ Estimate estimate_routes(const Queue& q, const Job& job) {
   const BlockProduct& p = job.product;
   const Span span = blocks_in(q, p.a, p.c.first_row, p.c.last_row);
   Tally tally{};
-  parallel_reduce(q, "smalti::count_products", RangePolicy(span.first, span.last), CountPairs{p.a, p.b, p.c}, tally);
+  parallel_reduce(q, "smalti::count_products", RangePolicy(span.first, span.last), CountPairs{p.a, p.b, p.c},
+                  tally);
   const Costs costs(job, tally);
   const bool cpu = q.device().kind == DeviceKind::cpu;
-  const double rows = cpu ? costs.rows_on_cpu() : costs.rows_on_gpu(q.device().units);
-  const double dense = cpu ? costs.dense_on_cpu() : costs.dense_on_gpu();
-  const bool packs = !q.backend()->portable_only() && q.backend()->strip_kernel() != nullptr;
-  const double strips = packs ? costs.strips(q, rows) : rows;
-  const Route sparse = strips < rows ? Route::strips : Route::rows;
-  return {{span.first, span.last, job.frame.cols->sizes.count(), tally.products, costs.terms()}, dense < smaller(rows, strips) ? Route::dense : sparse, sparse};
+  std::pair sparse(cpu ? costs.rows_on_cpu() : costs.rows_on_gpu(q.device().units), Route::rows);
+  if (!q.backend()->portable_only() && q.backend()->strip_kernel() != nullptr) {
+    if (!p.a.row_major) sparse = std::min(sparse, {costs.stacks(), Route::stacks});
+    sparse = std::min(sparse, {costs.strips(q, sparse.first), Route::strips});
+  }
+  const bool dense = (cpu ? costs.dense_on_cpu() : costs.dense_on_gpu()) < sparse.first;
+  return {{span.first, span.last, job.frame.cols->sizes.count(), tally.products, costs.terms()},
+          dense ? Route::dense : sparse.second,
+          sparse.second};
 }
 
 void follow(const Queue& q, Route route, const Job& job, const BlockWork& work) {
   Backend& backend = *q.backend();
   if (route == Route::dense) return multiply_densely(q, job);
+  if (route == Route::stacks) return multiply_by_stacks(q, job, work);
   if (route == Route::strips) return multiply_by_strips(q, *backend.strip_kernel(), job, work);
-  if (backend.portable_only() || !backend.multiply_blocks(job.product, work)) portable::multiply_blocks(q, job.product);
+  if (backend.portable_only() || !backend.multiply_blocks(job.product, work))
+    portable::multiply_blocks(q, job.product);
 }
 
 }  // namespace smalti::detail::blocks

@@ -8,6 +8,7 @@ namespace smalti::detail::blocks {
 enum class Route {
   rows,    ///< Row by row, on the blocks as they lie.
   strips,  ///< On packed copies, by the back end's StripKernel.
+  stacks,  ///< From lists of the products. a is not transposed.
   dense,   ///< By GEMM on dense copies.
 };
 
@@ -29,6 +30,7 @@ void follow(const Queue& q, Route route, const Job& job, const BlockWork& work);
 
 StripShape strip_shape_for(const Job& job);
 void multiply_by_strips(const Queue& q, StripKernel& kernel, const Job& job, const BlockWork& work);
+void multiply_by_stacks(const Queue& q, const Job& job, const BlockWork& work);
 void multiply_densely(const Queue& q, const Job& job);
 
 }  // namespace smalti::detail::blocks

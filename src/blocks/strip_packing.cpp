@@ -1,5 +1,5 @@
-// A piece is the part of a block that lies in one strip. Sorting the pieces by strip and inner block brings those
-// of each entry together.
+// A piece is the part of a block that lies in one strip. Sorting the pieces by strip and inner block brings
+// those of each entry together.
 #include "blocks/strip_packing.hpp"
 
 #include "backend/dispatch.hpp"
@@ -12,7 +12,9 @@ namespace {
 struct PaddedGroups {
   const Index* starts;
   Index multiple;
-  SMALTI_FUNCTION Index operator()(Index i) const { return round_up(divide_up(starts[i + 1] - starts[i], cell_side), multiple); }
+  SMALTI_FUNCTION Index operator()(Index i) const {
+    return round_up(divide_up(starts[i + 1] - starts[i], cell_side), multiple);
+  }
 };
 
 struct FindOwner {
@@ -20,7 +22,8 @@ struct FindOwner {
   Span lines;
   unsigned* owners;
   SMALTI_FUNCTION void operator()(Index group) const {
-    owners[group] = static_cast<unsigned>(lines.first + first_not_below(first_groups, 1, lines.size(), group + 1) - 1);
+    owners[group] =
+        static_cast<unsigned>(lines.first + first_not_below(first_groups, 1, lines.size(), group + 1) - 1);
   }
 };
 
@@ -31,11 +34,16 @@ struct Pieces {
   Key* keys = nullptr;
   Index* blocks = nullptr;
 
-  SMALTI_FUNCTION Index line(Index p) const { return axis.of_a ? given.blocks.rows[p] : given.blocks.columns[p]; }
-  SMALTI_FUNCTION Index inner(Index p) const { return axis.of_a ? given.blocks.columns[p] : given.blocks.rows[p]; }
+  SMALTI_FUNCTION Index line(Index p) const {
+    return axis.of_a ? given.blocks.rows[p] : given.blocks.columns[p];
+  }
+  SMALTI_FUNCTION Index inner(Index p) const {
+    return axis.of_a ? given.blocks.columns[p] : given.blocks.rows[p];
+  }
   SMALTI_FUNCTION Span strips(Index p) const {
     const Index k = inner(p);
-    return k >= given.inner.first && k < given.inner.last && given.used[k] != 0 ? axis.strips(line(p)) : Span{0, 0};
+    return k >= given.inner.first && k < given.inner.last && given.used[k] != 0 ? axis.strips(line(p))
+                                                                                : Span{0, 0};
   }
 
   SMALTI_FUNCTION void operator()(Index p, Index& count) const { count += strips(p).size(); }
@@ -84,7 +92,8 @@ struct DescribeEntry {
     }
     if (norms != nullptr) norms[e].values[StripNorms::largest] = largest;
     const Index depth = pieces.axis.of_a ? blocks.width(inner) : blocks.height(inner);
-    entries[e] = {static_cast<unsigned>(inner), groups, 0, static_cast<unsigned>(divide_up(depth, cell_side))};
+    entries[e] = {static_cast<unsigned>(inner), groups, 0,
+                  static_cast<unsigned>(divide_up(depth, cell_side))};
   }
 };
 
@@ -117,7 +126,8 @@ struct PackPiece {
         const auto value = [&](Index i, Index l) {
           return i < lines.rows() && l < lines.cols() ? conjugate_if(blocks.conjugate, lines(i, l)) : T{};
         };
-        const T values[2] = {value(group * cell_side + line, chunk * cell_side + k), value(group * cell_side + line, chunk * cell_side + k + 1)};
+        const T values[2] = {value(group * cell_side + line, chunk * cell_side + k),
+                             value(group * cell_side + line, chunk * cell_side + k + 1)};
         T* cell = first + chunk * bits_set(entry.groups) * cell_size;
         for (int i = 0; i < 2; ++i) cell[place_in_cell(pieces.axis.of_a, line, k + i)] = values[i];
       });
@@ -128,7 +138,8 @@ struct PackPiece {
 }  // namespace
 
 Axis::Axis(const Queue& q, const Index* starts, Span lines, const StripShape& shape, bool of_a) {
-  const Prefix groups = prefix_sums(q, "smalti::count_groups", lines.size(), PaddedGroups{starts + lines.first, of_a ? shape.row_groups : 1});
+  const Prefix groups = prefix_sums(q, "smalti::count_groups", lines.size(),
+                                    PaddedGroups{starts + lines.first, of_a ? shape.row_groups : 1});
   first_groups_ = groups.sums;
   owners_ = {q, groups.total};
   parallel_for(q, "smalti::find_owners", groups.total, FindOwner{groups.data(), lines, owners_.data()});
@@ -137,26 +148,31 @@ Axis::Axis(const Queue& q, const Index* starts, Span lines, const StripShape& sh
 
 PackedOperand pack(const Queue& q, ScalarType type, const Axis& axis, const Packing& packing) {
   Pieces pieces{axis.view(), packing, sparse::bits_for(packing.inner.last)};
-  const sparse::Keys sorted = sorted_keys(q, "smalti::list_pieces", packing.span, sparse::bits_for(axis.strips()) + pieces.inner_bits,
-                                          [&](const sparse::Keys& keys) {
-                                            pieces.keys = keys.keys.data();
-                                            pieces.blocks = keys.numbers.data();
-                                            return pieces;
-                                          });
+  const sparse::Keys sorted =
+      sorted_keys(q, "smalti::list_pieces", packing.span, sparse::bits_for(axis.strips()) + pieces.inner_bits,
+                  [&](const sparse::Keys& keys) {
+                    pieces.keys = keys.keys.data();
+                    pieces.blocks = keys.numbers.data();
+                    return pieces;
+                  });
   pieces.keys = sorted.keys.data();
   pieces.blocks = sorted.numbers.data();
   const sparse::Keys found = sparse::distinct(q, sorted, true);
-  PackedOperand packed{{q, axis.strips() + 1}, {q, found.count}, {q, packing.norms != nullptr ? found.count : 0}};
-  sparse::find_rows(q, found.keys.data(), found.count, pieces.inner_bits, axis.strips(), 0, packed.offsets.data());
+  PackedOperand packed{
+      {q, axis.strips() + 1}, {q, found.count}, {q, packing.norms != nullptr ? found.count : 0}};
+  sparse::find_rows(q, found.keys.data(), found.count, pieces.inner_bits, axis.strips(), 0,
+                    packed.offsets.data());
   const Array<Index> entry_of_piece(q, sorted.count);
   parallel_for(q, "smalti::describe_entries", found.count,
-               DescribeEntry{pieces, found.numbers.data(), packed.entries.data(), packed.norms.data(), entry_of_piece.data()});
+               DescribeEntry{pieces, found.numbers.data(), packed.entries.data(), packed.norms.data(),
+                             entry_of_piece.data()});
   Index cells = 0;
   parallel_scan(q, "smalti::place_cells", found.count, PlaceCells{packed.entries.data()}, cells);
   packed.cells = {q, cells * cell_size * size_of(type)};
   with_blas_type(type, [&]<class T>(T) {
     sparse::for_each_row(q, "smalti::pack_cells", sorted.count, cell_size / 2,
-                         PackPiece<T>{pieces, entry_of_piece.data(), packed.entries.data(), reinterpret_cast<T*>(packed.cells.data())});
+                         PackPiece<T>{pieces, entry_of_piece.data(), packed.entries.data(),
+                                      reinterpret_cast<T*>(packed.cells.data())});
   });
   return packed;
 }

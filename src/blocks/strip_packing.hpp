@@ -18,9 +18,9 @@ class Axis {
     const Index* starts;
     Index first_line;
     StripShape shape;
- bool of_a;
+    bool of_a;
 
- SMALTI_FUNCTION int strip_groups() const { return shape.strip_groups(of_a); }
+    SMALTI_FUNCTION int strip_groups() const { return shape.strip_groups(of_a); }
 
     /// Of a block row or block column.
     SMALTI_FUNCTION Span groups(Index line) const {

@@ -1,5 +1,5 @@
-// Prepares a product for the back end's StripKernel: lists its tasks, and has its operands packed. If the copies
-// would be too large, the inner side is taken in several passes.
+// Prepares a product for the back end's StripKernel: lists its tasks, and has its operands packed. If the
+// copies would be too large, the inner side is taken in several passes.
 #include "blocks/launches.hpp"
 #include "blocks/routes.hpp"
 #include "blocks/strip_packing.hpp"
@@ -16,7 +16,8 @@ struct CountCells {
   SMALTI_FUNCTION void operator()(Index p) const {
     Index* count = cells + (of_b ? blocks.rows[p] : blocks.columns[p]);
     if (of_b && atomic_load(count) == 0) return;
-    atomic_add(count, divide_up(blocks.height(blocks.rows[p]), cell_side) * divide_up(blocks.width(blocks.columns[p]), cell_side));
+    atomic_add(count, divide_up(blocks.height(blocks.rows[p]), cell_side) *
+                          divide_up(blocks.width(blocks.columns[p]), cell_side));
   }
 };
 
@@ -28,7 +29,7 @@ struct ListTasks {
   Axis::View rows, cols;
   Index across;
   Key* keys;
- Index* blocks;
+  Index* blocks;
 
   /// Without the one that the block on its left has listed.
   SMALTI_FUNCTION Span new_strips(Index p) const {
@@ -36,7 +37,9 @@ struct ListTasks {
     if (p == 0 || c.rows[p - 1] != c.rows[p]) return own;
     return {larger(own.first, cols.strips(c.columns[p - 1]).last), own.last};
   }
-  SMALTI_FUNCTION void operator()(Index p, Index& count) const { count += rows.strips(c.rows[p]).size() * new_strips(p).size(); }
+  SMALTI_FUNCTION void operator()(Index p, Index& count) const {
+    count += rows.strips(c.rows[p]).size() * new_strips(p).size();
+  }
   SMALTI_FUNCTION void operator()(Index p, Index& count, bool final) const {
     if (!final) return (*this)(p, count);
     for (Span down = rows.strips(c.rows[p]); down.size() > 0; ++down.first) {
@@ -59,10 +62,12 @@ struct DescribeTask {
     task.a_strip = static_cast<unsigned>(column / list.across * band + key % band);
     task.b_strip = static_cast<unsigned>(column % list.across);
     for (int worker = 0; worker < StripShape::workers_down; ++worker) {
-      const Index group = Index{task.a_strip} * list.rows.strip_groups() + Index{worker} * list.rows.shape.row_groups;
+      const Index group =
+          Index{task.a_strip} * list.rows.strip_groups() + Index{worker} * list.rows.shape.row_groups;
       task.first_blocks[worker] = -1;
       for (Index item = runs[i]; item < runs[i + 1] && group < list.rows.axis.groups; ++item) {
-        if (list.c.rows[list.blocks[item]] == list.rows.axis.owners[group]) task.first_blocks[worker] = list.blocks[item];
+        if (list.c.rows[list.blocks[item]] == list.rows.axis.owners[group])
+          task.first_blocks[worker] = list.blocks[item];
       }
     }
   }
@@ -72,10 +77,13 @@ Array<StripTask> list_tasks(const Queue& q, const Blocks& c, const Axis& rows, c
   const auto list = [&](const sparse::Keys& keys) {
     return ListTasks{c, rows.view(), cols.view(), cols.strips(), keys.keys.data(), keys.numbers.data()};
   };
-  const sparse::Keys sorted = sorted_keys(q, "smalti::list_tasks", {0, c.count}, sparse::bits_for(round_up(rows.strips(), band) * cols.strips()), list);
+  const sparse::Keys sorted =
+      sorted_keys(q, "smalti::list_tasks", {0, c.count},
+                  sparse::bits_for(round_up(rows.strips(), band) * cols.strips()), list);
   const sparse::Keys found = sparse::distinct(q, sorted, true);
   const Array<StripTask> tasks(q, found.count);
-  parallel_for(q, "smalti::describe_tasks", found.count, DescribeTask{list(sorted), found.numbers.data(), tasks.data()});
+  parallel_for(q, "smalti::describe_tasks", found.count,
+               DescribeTask{list(sorted), found.numbers.data(), tasks.data()});
   return tasks;
 }
 
@@ -90,7 +98,8 @@ void multiply_by_strips(const Queue& q, StripKernel& kernel, const Job& job, con
   const BlockProduct& p = job.product;
   const Index inner = job.inner.sizes.count();
   const Array<Index> cells = sparse::zeros<Index>(q, inner);
-  parallel_for(q, "smalti::count_cells", RangePolicy(work.first_a, work.last_a), CountCells{p.a, false, cells.data()});
+  parallel_for(q, "smalti::count_cells", RangePolicy(work.first_a, work.last_a),
+               CountCells{p.a, false, cells.data()});
   parallel_for(q, "smalti::count_cells", p.b.count, CountCells{p.b, true, cells.data()});
   const Prefix before = prefix_sums(q, "smalti::count_cells", inner, Stored{cells.data()});
 
@@ -101,9 +110,11 @@ void multiply_by_strips(const Queue& q, StripKernel& kernel, const Job& job, con
   StripProblem s{p, shape, rows.view().axis, cols.view().axis, {}, {}, tasks.data(), tasks.size()};
   const auto most_cells = [&] { return job.copy_bytes / (cell_size * size_of(p.type)); };
   for_each_cut(q, Stored{before.data()}, {inner, before.total}, most_cells, [&](Cut from, Cut to) {
-const Span pass{from.at, to.at};
-    const PackedOperand a = pack(q, p.type, rows, {p.a, {work.first_a, work.last_a}, pass, cells.data(), p.filter.a_weights});
-    const PackedOperand b = pack(q, p.type, cols, {p.b, blocks_in(q, p.b, from.at, to.at), pass, cells.data(), p.filter.b_norms});
+    const Span pass{from.at, to.at};
+    const PackedOperand a =
+        pack(q, p.type, rows, {p.a, {work.first_a, work.last_a}, pass, cells.data(), p.filter.a_weights});
+    const PackedOperand b =
+        pack(q, p.type, cols, {p.b, blocks_in(q, p.b, from.at, to.at), pass, cells.data(), p.filter.b_norms});
     s.a = a.view();
     s.b = b.view();
     kernel.multiply(s);

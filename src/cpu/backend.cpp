@@ -112,7 +112,7 @@ class CpuBackend final : public Backend {
     return true;
   }
   PanelWidths panel_widths(ScalarType /*type*/, Index /*rows*/) const override { return {64, 16}; }
-bool eliminate(const Elimination& problem) override {
+  bool eliminate(const Elimination& problem) override {
     threads_.perform(cpu::eliminate, problem);
     return true;
   }

@@ -1,6 +1,6 @@
 // Block-sparse products on the CPU. A task is one row of c within a band of columns, whose part of b stays in
-// the cache while the rows pass. Its products are sorted by their block of c, and go to the register tiles as a
-// stack does. Tiny blocks are multiplied on the spot.
+// the cache while the rows pass. Its products are sorted by their block of c, and go to the register tiles as
+// a stack does. Tiny blocks are multiplied on the spot.
 #include <atomic>
 #include <numeric>
 
@@ -13,11 +13,10 @@ namespace {
 template <class T>
 class RowMultiplier {
  public:
-  
   RowMultiplier(const BlockProduct& p, const BlockWork& work)
       : p_(p),
         tiny_(work.terms < tiny_terms * work.products),
-        
+
         feed_({factor_value<T>(p.alpha, 0), p.a.conjugate, p.b.conjugate, p.b.row_major},
               steps_for(p.type, (p.a.elements / p.a.count) + (p.b.elements / p.b.count))) {}
 
@@ -27,8 +26,9 @@ class RowMultiplier {
     count_ = first_block_from(c, first_, c.end(row), last_col) - first_;
     if (count_ == 0) return;
     if (p_.fresh) std::fill(c.data<T>(first_), c.data<T>(first_ + count_), T{});
-    for (Index slot = 0; slot < count_; ++slot) slots_[c.columns[first_ + slot] % table_size] = static_cast<unsigned>(slot);
- fetch_rows_of_b(row);
+    for (Index slot = 0; slot < count_; ++slot)
+      slots_[c.columns[first_ + slot] % table_size] = static_cast<unsigned>(slot);
+    fetch_rows_of_b(row);
     tiny_ ? multiply_at_once(row) : sort_and_multiply(row);
   }
 
@@ -40,7 +40,7 @@ class RowMultiplier {
 
   static constexpr unsigned table_size = 8192;
 
-struct Pair {
+  struct Pair {
     Term<T> term;
     unsigned slot;
     int k;
@@ -58,13 +58,14 @@ struct Pair {
     for (; right < end && b.columns[right] <= targets[count_ - 1]; ++right) {
       const unsigned col = b.columns[right];
       Index slot = slots_[col % table_size];
-      if (slot >= count_ || targets[slot] != col) slot = find_block(p_.c, first_, first_ + count_, col) - first_;
+      if (slot >= count_ || targets[slot] != col)
+        slot = find_block(p_.c, first_, first_ + count_, col) - first_;
       if (slot >= 0 && p_.filter.admits(left, right)) visit(right, static_cast<unsigned>(slot));
     }
   }
 
-  /// The rows of b lie anywhere, so the next task's are fetched while this one runs: the offsets two rows of a
-  /// ahead, and what they lead to one row ahead.
+  /// The rows of b lie anywhere, so the next task's are fetched while this one runs: the offsets two rows of
+  /// a ahead, and what they lead to one row ahead.
   void fetch_rows_of_b(Index row) const {
     const Blocks& a = p_.a;
     const Blocks& b = p_.b;
@@ -112,7 +113,8 @@ struct Pair {
     if (a.row_major) feed_.finish();
     Index elements = 0;
     for (Index left = a.begin(row); left < a.end(row); ++left) {
-      row_.push_back({left, static_cast<int>(a.width(a.columns[left])), a.row_major ? nullptr : a.data<T>(left)});
+      row_.push_back(
+          {left, static_cast<int>(a.width(a.columns[left])), a.row_major ? nullptr : a.data<T>(left)});
       elements += a.height(row) * row_.back().k;
     }
     // The tiles add up neighbouring products only if these have one shape.
@@ -161,7 +163,7 @@ struct Pair {
   const BlockProduct p_;
   const bool tiny_;
   std::vector<unsigned> slots_ = std::vector<unsigned>(table_size);  // a guess at the slot of each column
-Index first_ = 0, count_ = 0;  // the task's blocks of c
+  Index first_ = 0, count_ = 0;                                      // the task's blocks of c
   std::vector<Left> row_;
   std::vector<T> copies_;
   Index copied_ = 0;
@@ -172,12 +174,13 @@ Index first_ = 0, count_ = 0;  // the task's blocks of c
 
 template <class T>
 void multiply_as(Threads& threads, const BlockProduct& p, const BlockWork& work) {
- const Index cols = work.cols;
+  const Index cols = work.cols;
   constexpr Index band_bytes = 4 << 20;
   constexpr Index least_products = 6;  // of a block of a in a band, which repay reading it again
   const int count = threads.worth(20 * work.products + work.terms / 8);
   const Index rows = p.c.last_row - p.c.first_row;
-  const Index for_cache = smaller(divide_up(p.b.elements * Index{sizeof(T)}, band_bytes), p.b.count / p.b.last_row / least_products);
+  const Index for_cache = smaller(divide_up(p.b.elements * Index{sizeof(T)}, band_bytes),
+                                  p.b.count / p.b.last_row / least_products);
   const Index band = divide_up(cols, larger(for_cache, divide_up(Index{4} * count, rows)));
   const Index tasks = divide_up(cols, band) * rows;
   const Index step = larger<Index>(1, smaller<Index>(64, tasks / (64 * count)));
@@ -188,7 +191,8 @@ void multiply_as(Threads& threads, const BlockProduct& p, const BlockWork& work)
       RowMultiplier<T> multiplier(p, work);
       for (Index first = 0; (first = ticket.fetch_add(step)) < tasks;) {
         for (Index task = first; task < smaller(first + step, tasks); ++task)
-          multiplier.run(p.c.first_row + task % rows, task / rows * band, smaller(cols, (task / rows + 1) * band));
+          multiplier.run(p.c.first_row + task % rows, task / rows * band,
+                         smaller(cols, (task / rows + 1) * band));
       }
       multiplier.finish();
     } catch (const std::bad_alloc&) {

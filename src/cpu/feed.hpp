@@ -1,5 +1,5 @@
-// One thread's small products, on their way to the register tiles of GEMM. The tiles add up several before they
-// turn to c, and meanwhile fetch the operands of later ones.
+// One thread's small products, on their way to the register tiles of GEMM. The tiles add up several before
+// they turn to c, and meanwhile fetch the operands of later ones.
 #pragma once
 
 #include "cpu/gemm_tiles.hpp"
@@ -55,8 +55,7 @@ class Feed {
       const Index most = std::min<Index>(steps_.entries, count_ - at);
       for (length = 1; length < most && targets_[at + length] == target;) ++length;
       const Kernels& k = kernels_for(target);
-      k.tiling.run(k.steps, {&terms_[at], length, steps_.ahead, k.a_fetch, k.b_fetch},
-                   target.c);
+      k.tiling.run(k.steps, {&terms_[at], length, steps_.ahead, k.a_fetch, k.b_fetch}, target.c);
     }
     std::copy(terms_.begin() + at, terms_.begin() + count_, terms_.begin());
     std::copy(targets_.begin() + at, targets_.begin() + count_, targets_.begin());

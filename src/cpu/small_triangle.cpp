@@ -25,13 +25,16 @@ struct SolveStrips {
     const D d;
     const Strip<D, Masked, Vectors> strip(run.last_vector, run.masked_lanes);
     for (Index s = 0; s < run.count; ++s) {
-      const auto row = [&](Index i) { return reals(&b(i, 0)) + run.first + s * Vectors * static_cast<Index>(hn::MaxLanes(d)); };
+      const auto row = [&](Index i) {
+        return reals(&b(i, 0)) + run.first + s * Vectors * static_cast<Index>(hn::MaxLanes(d));
+      };
       for (Index k = 0; k < b.rows; ++k) {
         hn::Vec<D> sums[Vectors];
         SMALTI_UNROLL for (int v = 0; v < Vectors; ++v) sums[v] = strip.load(row(k), v);
         for (Index j = 0; j < k; ++j) {
           const T factor = -conjugate_if(p.matrix.conjugate, a(k, j));
-          SMALTI_UNROLL for (int v = 0; v < Vectors; ++v) sums[v] = times_plus(d, factor, strip.load(row(j), v), sums[v]);
+          SMALTI_UNROLL for (int v = 0; v < Vectors; ++v) sums[v] =
+              times_plus(d, factor, strip.load(row(j), v), sums[v]);
         }
         SMALTI_UNROLL for (int v = 0; v < Vectors; ++v) strip.store(sums[v], row(k), v);
       }
@@ -65,7 +68,8 @@ void solve_copies(const SmallTriangle& p, const Piece<T>& a, const Piece<T>& b) 
 
 void solve_unit_triangles(Threads& threads, const SmallTriangle& p) {
   with_blas_type(p.type, [&]<class T>(T) {
-    const auto cycles = static_cast<double>(p.b.count * p.b.rows * p.b.rows * p.b.cols * Index{sizeof(T)}) / 128;
+    const auto cycles =
+        static_cast<double>(p.b.count * p.b.rows * p.b.rows * p.b.cols * Index{sizeof(T)}) / 128;
     Threads::run(static_cast<int>(smaller<Index>(p.b.count, threads.worth(cycles))), [&](Share share) {
       for (Index item = share.begin(p.b.count); item < share.end(p.b.count); ++item) {
         const auto [a, b] = p.as_lower<T>(item);
@@ -83,7 +87,9 @@ namespace smalti::detail::cpu {
 
 HWY_EXPORT(solve_unit_triangles);
 
-void solve_small(Threads& threads, const SmallTriangle& p) { HWY_DYNAMIC_DISPATCH(solve_unit_triangles)(threads, p); }
+void solve_small(Threads& threads, const SmallTriangle& p) {
+  HWY_DYNAMIC_DISPATCH(solve_unit_triangles)(threads, p);
+}
 
 }  // namespace smalti::detail::cpu
 #endif

@@ -29,7 +29,8 @@ void sort(const Threads& threads, const SortJob& job) {
     for (Index s = share.begin(stretches); s < share.end(stretches); ++s) {
       const Index first = cuts[s];
       for (Index i = first; i < cuts[s + 1]; ++i)
-        pairs[i - first] = {job.numbers != nullptr ? static_cast<std::uint64_t>(job.numbers[i]) : 0, job.keys[i]};
+        pairs[i - first] = {job.numbers != nullptr ? static_cast<std::uint64_t>(job.numbers[i]) : 0,
+                            job.keys[i]};
       sorter(pairs, cuts[s + 1] - first, hwy::SortAscending());
       for (Index i = first; i < cuts[s + 1]; ++i) {
         job.keys[i] = pairs[i - first].hi;

@@ -40,7 +40,8 @@ void multiply_as(const Threads& threads, const StackProblem& p) {
   const bool grouped = count == 1 || stack.order == StackOrder::grouped || ascends(count, stack);
   std::atomic<Index> ticket{0};
   Threads::run(count, [&, stack](Share share) {
-    Feed<T> feed({factor_value<T>(p.alpha, 0), p.a.conjugate, p.b.conjugate, stack.transpose_b}, stack_steps(p));
+    Feed<T> feed({factor_value<T>(p.alpha, 0), p.a.conjugate, p.b.conjugate, stack.transpose_b},
+                 stack_steps(p));
     const auto push = [&feed, p](const StackProduct& e) {
       if (!is_valid(p, e)) return std::atomic_ref(*p.stray).store(1, std::memory_order_relaxed);
       if (e.empty()) return;
@@ -56,8 +57,7 @@ void multiply_as(const Threads& threads, const StackProblem& p) {
       }
     } else {
       for (Index i = 0; i < stack.count; ++i) {
-        if (const StackProduct e = product_at(stack, i); owner_of(e.c, share.size) == share.rank)
-          push(e);
+        if (const StackProduct e = product_at(stack, i); owner_of(e.c, share.size) == share.rank) push(e);
       }
     }
     feed.finish();

@@ -17,7 +17,8 @@ struct StackSteps {
 
 /// For products whose operands have so many elements.
 inline StackSteps steps_for(ScalarType type, Index elements) {
-  const auto entries = static_cast<int>(std::clamp<Index>((16 << 10) / size_of(type) / elements, 1, StackSteps::most));
+  const auto entries =
+      static_cast<int>(std::clamp<Index>((16 << 10) / size_of(type) / elements, 1, StackSteps::most));
   return {entries, std::min(entries, 12)};
 }
 

@@ -169,10 +169,10 @@ class CudaBackend final : public Backend, WaitingKernels, StripKernel {
     return true;
   }
   StackTuning* stack_tuning() override { return &stack_tuning_; }
-  StripKernel* strip_kernel() override {
-    return stream_.limits().fast_doubles ? this : nullptr;
+  StripKernel* strip_kernel() override { return stream_.limits().fast_doubles ? this : nullptr; }
+  PanelWidths panel_widths(ScalarType type, Index rows) const override {
+    return cuda::panel_widths(type, rows);
   }
-  PanelWidths panel_widths(ScalarType type, Index rows) const override { return cuda::panel_widths(type, rows); }
   bool eliminate(const Elimination& problem) override {
     const ContextScope scope(stream_.context());
     return cuda::eliminate(stream_, problem);

@@ -76,8 +76,8 @@ auto rank_of(const StackTiling& s, const GemmForm& form) {
   const int entries = divide_up(form.k, 4) * (2 * t.atoms_m + t.atoms_n) <= most_loads ? 2 : 1;
   const auto tiles = static_cast<int>(divide_up(form.m, t.rows()) * divide_up(form.n, t.cols()));
   // With few rows, a is cheap to load twice, and the loads of b are the long chain.
- const int warps = form.m <= 8 && form.n > 8 && form.k >= 16 ? 2 : 1;
- return std::tuple(t.stages != 0, magnitude(tiles * t.workers_m * t.workers_n - warps), s.entries != entries,
+  const int warps = form.m <= 8 && form.n > 8 && form.k >= 16 ? 2 : 1;
+  return std::tuple(t.stages != 0, magnitude(tiles * t.workers_m * t.workers_n - warps), s.entries != entries,
                     estimated_cycles(s, form));
 }
 
@@ -94,10 +94,11 @@ std::vector<StackTiling> stack_candidates(const StackForm& form, const DeviceLim
     t.resident = 1;
     if (warps > 16 || !lay_out(s, form, limits).empty()) return;
     t.resident = resident_blocks(t, larger(least_tensor_registers, round_up(registers_for(s, f), 8)), limits);
-    // One wave of tasks adds to c least often. More even out the end where few teams are resident, and entries take long.
- const int teams = t.resident * t.teams;
- const bool brief = t.stages == 0 && (f.m + f.n) * f.k < 1400;
- s.tasks = teams * (teams >= 12 || (brief && teams >= 8) ? 1 : teams > 4 ? 2 : 4);
+    // One wave of tasks adds to c least often. More even out the end where few teams are resident, and
+    // entries take long.
+    const int teams = t.resident * t.teams;
+    const bool brief = t.stages == 0 && (f.m + f.n) * f.k < 1400;
+    s.tasks = teams * (teams >= 12 || (brief && teams >= 8) ? 1 : teams > 4 ? 2 : 4);
     // Where a block of c outweighs an entry's operands, it pays to leave warps idle for longer segments.
     if (t.stages == 0 && f.m * f.n > (f.m + f.n) * f.k)
       s.tasks = smaller(s.tasks, t.atoms_m * t.atoms_n > 1 ? 8 : 16);

@@ -159,14 +159,18 @@ Memory Stream::allocate(std::size_t bytes) const {
 Memory Stream::allocate_temporary(std::size_t bytes) {
   if (bytes == 0) return nullptr;
   const SetupScope scope(context_);
-  if (!pool_) pool_ = create_pool(context_, ordinal_);
-  if (!pool_) return allocate(bytes);
+  // Small arrays would split the gaps that large ones leave, and mapping a gap anew takes a millisecond a
+  // GiB.
+  constexpr std::size_t large = 256 << 20;
+  auto& pool = pools_.at(bytes >= large ? 1 : 0);
+  if (!pool) pool = create_pool(context_, ordinal_);
+  if (!pool) return allocate(bytes);
   void* block = nullptr;
-  check_allocation(cudaMallocFromPoolAsync(&block, bytes, pool_.get(), handle_), bytes);
+  check_allocation(cudaMallocFromPoolAsync(&block, bytes, pool.get(), handle_), bytes);
   return {block, [this](void* data) {
             const SetupScope inner(context_);
             if (!in_capture(handle_)) {
-cudaFreeAsync(data, handle_);
+              cudaFreeAsync(data, handle_);
             } else {  // a graph cannot free what it did not allocate
               outgrown_.push_back(own(data, context_, cudaFree));
             }
@@ -175,10 +179,12 @@ cudaFreeAsync(data, handle_);
 
 void Stream::release_temporaries() noexcept {
   constexpr std::size_t kept = 32 << 20;  // spares small set-ups the time to map memory
-  if (!pool_) return;
+  if (!pools_[0] && !pools_[1]) return;
   const SetupScope scope(context_);
   if (!in_capture(handle_)) cudaStreamSynchronize(handle_);
- cudaMemPoolTrimTo(pool_.get(), kept);
+  for (const auto& pool : pools_) {
+    if (pool) cudaMemPoolTrimTo(pool.get(), pool == pools_[0] ? kept : 0);
+  }
 }
 
 Memory Stream::allocate_host(std::size_t bytes) const {

@@ -130,7 +130,7 @@ class Stream {
   Buffer workspace_;
   Buffer staging_;
   Buffer counters_;
-  std::shared_ptr<CUmemPoolHandle_st> pool_;
+  std::array<std::shared_ptr<CUmemPoolHandle_st>, 2> pools_;  // for small arrays and for large ones
   std::unordered_map<const void*, ChainedKernel> chained_kernels_;
   std::vector<Memory> outgrown_;  // a graph may still use these, or they were dropped during its capture
 };

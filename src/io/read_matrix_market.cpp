@@ -123,7 +123,7 @@ class Parser {
       const auto line = lines_.next();
       if (!line) lines_.fail("the file is empty");
       rest_ = *line;
-first = take_word(rest_);
+      first = take_word(rest_);
     }
     if (const std::string banner = lower_case(first);
         banner != "%%matrixmarket" && banner != "%matrixmarket") {

@@ -1,5 +1,5 @@
-// Matrices that are too large for one panel are copied to row-major workspace, some items at a time. There they are
-// cut into panels, and batched GEMM carries each part's steps over to the other columns.
+// Matrices that are too large for one panel are copied to row-major workspace, some items at a time. There
+// they are cut into panels, and batched GEMM carries each part's steps over to the other columns.
 #include "lu/blocked.hpp"
 
 #include <optional>
@@ -20,8 +20,9 @@ class Workspace {
     claim(*this);
     const Index bytes = taken_;
     const Index threads = q.device().units;
-    const Index fitting = q.device().kind == DeviceKind::cpu ? smaller(threads * larger<Index>(1, (768 << 10) / bytes), (1 << 30) / bytes)
-                                                             : (1 << 30) / bytes;
+    const Index fitting = q.device().kind == DeviceKind::cpu
+                              ? smaller(threads * larger<Index>(1, (768 << 10) / bytes), (1 << 30) / bytes)
+                              : (1 << 30) / bytes;
     items_ = divide_up(count, divide_up(count, larger<Index>(fitting, 1)));
     memory_ = static_cast<char*>(q.backend()->staging(items_ * bytes));
     taken_ = 0;
@@ -45,8 +46,8 @@ class Workspace {
     return (bytes % 1024 == 0 ? bytes + 64 : bytes) / size_of(type);
   }
   Index items_ = 1;
- char* memory_ = nullptr;
- Index taken_ = 0;
+  char* memory_ = nullptr;
+  Index taken_ = 0;
 };
 
 void eliminate(const Queue& q, const Elimination& p) {
@@ -55,17 +56,22 @@ void eliminate(const Queue& q, const Elimination& p) {
 
 PanelWidths widths_for(const Queue& q, ScalarType type, Index rows) {
   constexpr PanelWidths portable{32, 16};
-  const PanelWidths own = q.backend()->portable_only() ? PanelWidths{} : q.backend()->panel_widths(type, rows);
+  const PanelWidths own =
+      q.backend()->portable_only() ? PanelWidths{} : q.backend()->panel_widths(type, rows);
   return own.part > 0 ? own : portable;
 }
 
-/// The panels of a block are finished one by one, and only then are its steps carried over to the other columns.
+/// The panels of a block are finished one by one, and only then are its steps carried over to the other
+/// columns.
 struct Blocking {
   Blocking(const Queue& q, ScalarType type, Index n) : panel(widths_for(q, type, n).part) {
-    const Index deep = (n <= 256 ? 32 : 64) * (q.device().kind == DeviceKind::cpu ? Index{1} : 2);  // enough for GEMM to near its peak
+    const Index deep =
+        (n <= 256 ? 32 : 64) *
+        (q.device().kind == DeviceKind::cpu ? Index{1} : 2);  // enough for GEMM to near its peak
     block = round_up(divide_up(n, divide_up(n, deep)), panel);
   }
-  /// `carry_over(first, begin, end, last)` takes the steps from `begin` to `end` to the rest of those columns.
+  /// `carry_over(first, begin, end, last)` takes the steps from `begin` to `end` to the rest of those
+  /// columns.
   template <class Finish, class CarryOver>
   void walk(Index n, const Finish& finish_panel, const CarryOver& carry_over) const {
     for (Index first = 0, last = 0; first < n; first = last) {
@@ -94,7 +100,9 @@ void eliminate_panel(const Queue& q, Elimination p, Index first, const Dense& pa
 
 void factor(const Queue& q, const Elimination& state, const Dense& work, const Blocking& blocking) {
   const Index n = state.size;
-  const auto at = [&](Index row, Index col, Index last_row, Index last_col) { return corner(work, state.type, row, col, last_row, last_col); };
+  const auto at = [&](Index row, Index col, Index last_row, Index last_col) {
+    return corner(work, state.type, row, col, last_row, last_col);
+  };
   const auto carry_over = [&](Index first, Index begin, Index end, Index last) {
     const Steps steps{state.pivots, n, begin, end};
     swap_rows(q, state.type, steps, false, at(0, first, n, begin));
@@ -102,12 +110,14 @@ void factor(const Queue& q, const Elimination& state, const Dense& work, const B
     solve_triangle(q, state.type, {at(begin, begin, end, end), true, true}, at(begin, end, end, last));
     subtract_product(q, state.type, at(end, begin, n, end), at(begin, end, end, last), at(end, end, n, last));
   };
-  blocking.walk(n, [&](Index begin, Index end) { eliminate_panel(q, state, begin, at(begin, begin, n, end)); }, carry_over);
+  blocking.walk(
+      n, [&](Index begin, Index end) { eliminate_panel(q, state, begin, at(begin, begin, n, end)); },
+      carry_over);
 }
 
-/// Elimination in all rows gives L and the inverse of U, and a solve with L from the right gives the result, as in
-/// LAPACK. To carry whole steps of Gauss and Jordan's method over by products would be simpler, but on ill-conditioned
-/// matrices it leaves residuals 10 to 1,000 times larger.
+/// Elimination in all rows gives L and the inverse of U, and a solve with L from the right gives the result,
+/// as in LAPACK. To carry whole steps of Gauss and Jordan's method over by products would be simpler, but on
+/// ill-conditioned matrices it leaves residuals 10 to 1,000 times larger.
 class Inverter {
  public:
   Inverter(Workspace& space, ScalarType type, Index n, const Blocking& blocking)
@@ -147,7 +157,8 @@ class Inverter {
 
 Dense some_elements(const Dense& vector, Index element_bytes, Index first) {
   Dense rest = vector;
-  if (rest.data != nullptr) rest.data = static_cast<const char*>(vector.data) + first * vector.row_stride * element_bytes;
+  if (rest.data != nullptr)
+    rest.data = static_cast<const char*>(vector.data) + first * vector.row_stride * element_bytes;
   return rest;
 }
 
@@ -169,12 +180,15 @@ void factor_or_invert(const Queue& q, const Elimination& whole) {
     if (whole.inverts) inverter.emplace(memory, type, n, blocking);
   });
   for (Index first = 0; first < count; first += space.items()) {
-    const auto share = [&](const TypedDense& a) { return TypedDense{a.type, some_items(a.array, size_of(a.type), first, space.items())}; };
+    const auto share = [&](const TypedDense& a) {
+      return TypedDense{a.type, some_items(a.array, size_of(a.type), first, space.items())};
+    };
     work.count = smaller(space.items(), count - first);
-    
+
     state.status = some_elements(whole.status, sizeof(int), first);
     for (const auto vector : {&LuExtras::logs, &LuExtras::signs})
-      (state.extras.*vector).array = some_elements((whole.extras.*vector).array, size_of((whole.extras.*vector).type), first);
+      (state.extras.*vector).array =
+          some_elements((whole.extras.*vector).array, size_of((whole.extras.*vector).type), first);
     copy_checked(q, whole.from.type, share(whole.from).array, type, work);
     if (inverter) {
       inverter->run(q, state, work, share(whole.to));
@@ -186,7 +200,8 @@ void factor_or_invert(const Queue& q, const Elimination& whole) {
   }
 }
 
-void solve(const Queue& q, ScalarType type, const Dense& lu, const Dense& pivots, bool transpose, const Dense& b) {
+void solve(const Queue& q, ScalarType type, const Dense& lu, const Dense& pivots, bool transpose,
+           const Dense& b) {
   const Index n = b.rows;
   const auto solve_items = [&](const Dense& factors, Index first, const Dense& sides) {
     const Steps steps{some_elements(pivots, sizeof(int), first * n), n, 0, n};

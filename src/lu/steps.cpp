@@ -58,7 +58,6 @@ constexpr Index multipliers = -1;
 
 template <class T>
 struct TakeRows {
-  
   Steps steps;
   Dense work, to;
   Index first_col;  ///< Or `multipliers`.
@@ -67,23 +66,28 @@ struct TakeRows {
     const Index item = quotient(line, steps.last - steps.first);
     const Index step = steps.first + line - item * (steps.last - steps.first);
     T* from = row_of<T>(work, item, steps.pivot(item, step));
-    if (first_col != multipliers) return move_out(team, from + first_col, to.cols, row_of<T>(to, item, step - steps.first));
+    if (first_col != multipliers)
+      return move_out(team, from + first_col, to.cols, row_of<T>(to, item, step - steps.first));
     T* row = row_of<T>(to, item, step);
     move_out(team, from, step + 1, row);
     single(PerThread(team), [&] { from[step] = number<T>(-1); });
   }
 };
 
-/// Element (i, j) of the work lies in the row of pivot i, and belongs in the column that is the row of pivot j.
+/// Element (i, j) of the work lies in the row of pivot i, and belongs in the column that is the row of pivot
+/// j.
 template <class T>
 struct Unscramble {
   Elimination state;
   Dense work, lower;
   TypedDense inverse;
 
-  SMALTI_FUNCTION int pivot_row(Index item, Index step) const { return Steps{state.pivots, state.size}.pivot(item, step); }
+  SMALTI_FUNCTION int pivot_row(Index item, Index step) const {
+    return Steps{state.pivots, state.size}.pivot(item, step);
+  }
   SMALTI_FUNCTION T scale(Index item, Index row) const {
-    return row_scale(-row_of<T>(lower, item, row)[row], static_cast<const PivotRecord<T>*>(state.records)[item].status);
+    return row_scale(-row_of<T>(lower, item, row)[row],
+                     static_cast<const PivotRecord<T>*>(state.records)[item].status);
   }
 
   /// For an inverse whose rows are its shorter stride.
@@ -94,11 +98,13 @@ struct Unscramble {
     const int* steps = state.positions + item * state.size;
     const T factor = scale(item, row);
     AnyPrecision<T>(inverse, item).as_stored([&](const auto& to) {
-      parallel_for(ThreadVectorRange(team, state.size), [&](int col) { assign_to(to(row, col), factor * from[steps[col]]); });
+      parallel_for(ThreadVectorRange(team, state.size),
+                   [&](int col) { assign_to(to(row, col), factor * from[steps[col]]); });
     });
   }
 
-  /// For any other: a run of one row, so that whole sectors are read and neighbouring rows are written together.
+  /// For any other: a run of one row, so that whole sectors are read and neighbouring rows are written
+  /// together.
   SMALTI_FUNCTION void operator()(Index row, Index run, Index item) const {
     const T* from = row_of<T>(work, item, pivot_row(item, row));
     const T factor = scale(item, row);
@@ -152,26 +158,34 @@ void swap_rows(const Queue& q, ScalarType type, const Steps& steps, bool undoes,
   });
 }
 
-void take_rows(const Queue& q, ScalarType type, const Steps& steps, const Dense& work, Index first_col, const Dense& rows) {
+void take_rows(const Queue& q, ScalarType type, const Steps& steps, const Dense& work, Index first_col,
+               const Dense& rows) {
   if (is_empty(rows)) return;
   with_blas_type(type, [&]<class T>(T) {
-    sparse::for_each_row(q, "smalti::take_rows", work.count * (steps.last - steps.first), (first_col == multipliers ? steps.last : rows.cols) > 128 ? 32 : 8, TakeRows<T>{steps, work, rows, first_col});
+    sparse::for_each_row(q, "smalti::take_rows", work.count * (steps.last - steps.first),
+                         (first_col == multipliers ? steps.last : rows.cols) > 128 ? 32 : 8,
+                         TakeRows<T>{steps, work, rows, first_col});
   });
 }
 
-void take_multipliers(const Queue& q, ScalarType type, const Steps& steps, const Dense& work, const Dense& lower) {
+void take_multipliers(const Queue& q, ScalarType type, const Steps& steps, const Dense& work,
+                      const Dense& lower) {
   take_rows(q, type, steps, work, multipliers, lower);
 }
 
-void unscramble(const Queue& q, const Elimination& state, const Dense& work, const Dense& lower, const TypedDense& inverse) {
+void unscramble(const Queue& q, const Elimination& state, const Dense& work, const Dense& lower,
+                const TypedDense& inverse) {
   with_blas_type(state.type, [&]<class T>(T) {
     const Unscramble<T> body{state, work, lower, inverse};
-    if (is_row_major(inverse.array)) return sparse::for_each_row(q, "smalti::unscramble", work.count * work.rows, 32, body);
-    parallel_for(q, "smalti::unscramble", Elements({0, 0, 0}, {work.rows, divide_up(work.rows, run_length), work.count}), body);
+    if (is_row_major(inverse.array))
+      return sparse::for_each_row(q, "smalti::unscramble", work.count * work.rows, 32, body);
+    parallel_for(q, "smalti::unscramble",
+                 Elements({0, 0, 0}, {work.rows, divide_up(work.rows, run_length), work.count}), body);
   });
 }
 
-void solve_triangle(const Queue& q, ScalarType type, const Triangle& triangle, const Dense& b) {  // NOLINT(misc-no-recursion)
+void solve_triangle(const Queue& q, ScalarType type, const Triangle& triangle,
+                    const Dense& b) {  // NOLINT(misc-no-recursion)
   if (is_empty(b)) return;
   if (b.rows <= SmallTriangle::most_rows) {
     const SmallTriangle p{type, triangle.matrix, triangle.lower, triangle.unit, b};
@@ -184,7 +198,9 @@ void solve_triangle(const Queue& q, ScalarType type, const Triangle& triangle, c
   const Index first = triangle.lower ? 0 : top;
   const Index second = top - first;
   const Index count = triangle.lower ? top : b.rows - top;
-  const auto diagonal = [&](Index at, Index size) { return Triangle{part(triangle.matrix, type, at, at, size, size), triangle.lower, triangle.unit}; };
+  const auto diagonal = [&](Index at, Index size) {
+    return Triangle{part(triangle.matrix, type, at, at, size, size), triangle.lower, triangle.unit};
+  };
   const Dense known = part(b, type, first, 0, count, b.cols);
   const Dense rest = part(b, type, second, 0, b.rows - count, b.cols);
   solve_triangle(q, type, diagonal(first, count), known);

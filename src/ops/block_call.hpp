@@ -10,11 +10,14 @@ namespace smalti::detail {
 
 class BlockCall {
  public:
-  BlockCall(const Queue& q, const char* operation, ScalarType type) : check(*q.backend(), operation, type), q_(q), type_(type) {
+  BlockCall(const Queue& q, const char* operation, ScalarType type)
+      : check(*q.backend(), operation, type), q_(q), type_(type) {
     if (type == ScalarType::f16) check.fail("the scalar type is half; it must be float, double or complex");
-    if (q.backend()->capturing()) check.fail("block-sparse calls cannot be recorded, since they may wait for the device");
+    if (q.backend()->capturing())
+      check.fail("block-sparse calls cannot be recorded, since they may wait for the device");
   }
-  BlockCall(const Queue& q, const char* operation, const blocks::Matrix* a) : BlockCall(q, operation, present(a).type) {
+  BlockCall(const Queue& q, const char* operation, const blocks::Matrix* a)
+      : BlockCall(q, operation, present(a).type) {
     use("matrix", a);
   }
   BlockCall(const BlockCall&) = delete;
@@ -50,7 +53,8 @@ class BlockCall {
   Factor number(const char* name, const Factor& factor) const;
 
   /// `what` and `source` name a side each, such as "the rows of c".
-  void same_sizes(const char* what, const blocks::Partition& found, const char* source, const blocks::Partition& expected) const;
+  void same_sizes(const char* what, const blocks::Partition& found, const char* source,
+                  const blocks::Partition& expected) const;
   void same_frame(const blocks::Frame& a, const blocks::Frame& b) const {
     same_sizes("the rows of b", *b.rows, "the rows of a", *a.rows);
     same_sizes("the columns of b", *b.cols, "the columns of a", *a.cols);
@@ -59,7 +63,8 @@ class BlockCall {
     same_sizes("the columns", *a.pattern->frame.cols, "the rows", *a.pattern->frame.rows);
   }
   void threshold(Filter filter) const {
-    if (!(filter.threshold >= 0)) check.fail("the filter's threshold is ", filter.threshold, "; it must be 0 or more");
+    if (!(filter.threshold >= 0))
+      check.fail("the filter's threshold is ", filter.threshold, "; it must be 0 or more");
   }
 
   const Checks check;

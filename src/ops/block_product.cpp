@@ -17,7 +17,8 @@ class blocks::Plan {
   const SharedPattern& pattern(const Queue& q, BlockCall& call, const Product& p) {
     const auto compare = [&](const char* name, const Pattern& planned, const Operand& given) {
       call.use("plan", planned);
-      if (planned.frame.rows->sizes != given.frame().rows->sizes || planned.frame.cols->sizes != given.frame().cols->sizes ||
+      if (planned.frame.rows->sizes != given.frame().rows->sizes ||
+          planned.frame.cols->sizes != given.frame().cols->sizes ||
           !same_positions(q, planned.view, given.view))
         call.check.fail("the pattern of ", name, " is not the one that was planned");
     };
@@ -47,7 +48,12 @@ struct Factors {
   Factors(const Queue& q, BlockCall& call, const BlockTerms& terms)
       : a(call.operand("matrix a", terms.a)),
         b(call.operand("matrix b", terms.b)),
-        product{terms.a.matrix->type, call.number("alpha", terms.alpha), a, b, terms.filter.threshold, {},
+        product{terms.a.matrix->type,
+                call.number("alpha", terms.alpha),
+                a,
+                b,
+                terms.filter.threshold,
+                {},
                 static_cast<double>(q.device().memory) - terms.a.matrix->bytes() -
                     (terms.b.matrix == terms.a.matrix ? 0 : terms.b.matrix->bytes())} {
     call.same_sizes("the rows of b", *b.frame().rows, "the columns of a", *a.frame().cols);
@@ -72,7 +78,8 @@ void multiply_blocks(const Queue& q, const BlockTerms& terms, const Factor& beta
   blocks::SharedPattern pattern = terms.keeps_pattern ? c->pattern : nullptr;
   if (terms.planned) pattern = blocks::unite(q, p.old.blocks, present(terms.plan).pattern(q, call, p));
   if (!terms.keeps_pattern && is_known(p.alpha, 0)) {
-    const Matrix kept = multiply_into(q, p, p.old.blocks.count > 0 ? c->pattern : make_pattern(q, p.frame(), {}));
+    const Matrix kept =
+        multiply_into(q, p, p.old.blocks.count > 0 ? c->pattern : make_pattern(q, p.frame(), {}));
     return call.replace(*c, p.threshold > 0 ? without_small_blocks(q, kept, p.threshold) : kept);
   }
   call.replace(*c, pattern ? multiply_into(q, p, pattern) : multiply(q, p));

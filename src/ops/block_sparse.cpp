@@ -7,7 +7,8 @@ namespace smalti::detail {
 
 using blocks::Matrix;
 
-void add_blocks(const Queue& q, const Factor& alpha, const BlockOperand& given, const Factor& beta, Matrix* b) {
+void add_blocks(const Queue& q, const Factor& alpha, const BlockOperand& given, const Factor& beta,
+                Matrix* b) {
   BlockCall call(q, "add", b);
   const blocks::Operand a = call.operand("matrix a", given);
   call.same_frame(a.frame(), b->pattern->frame);
@@ -31,7 +32,8 @@ void add_to_diagonal(const Queue& q, const Factor& alpha, Matrix* a) {
   const BlockCall call(q, "add_to_diagonal", a);
   call.square(*a);
   const Factor shift = call.number("alpha", alpha);
-  const blocks::SharedPattern pattern = blocks::unite(q, blocks::diagonal_pattern(q, a->pattern->frame)->view, a->pattern);
+  const blocks::SharedPattern pattern =
+      blocks::unite(q, blocks::diagonal_pattern(q, a->pattern->frame)->view, a->pattern);
   if (pattern != a->pattern) {
     const Matrix grown(q, a->type, pattern);
     blocks::assign(q, grown, {{1}, a->view()});

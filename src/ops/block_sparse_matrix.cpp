@@ -11,8 +11,11 @@ BlockSizes::BlockSizes(const std::vector<Index>& sizes) {
   std::vector<Index> starts{0};
   starts.reserve(sizes.size() + 1);
   for (const Index size : sizes) {
-    if (size < 1) throw InvalidArgument(message("BlockSizes: size ", starts.size() - 1, " is ", size, "; it must be 1 or more"));
-    if (size > most_total - starts.back()) throw InvalidArgument(message("BlockSizes: the sizes add up to more than ", most_total));
+    if (size < 1)
+      throw InvalidArgument(
+          message("BlockSizes: size ", starts.size() - 1, " is ", size, "; it must be 1 or more"));
+    if (size > most_total - starts.back())
+      throw InvalidArgument(message("BlockSizes: the sizes add up to more than ", most_total));
     starts.push_back(starts.back() + size);
   }
   starts_ = std::make_shared<const std::vector<Index>>(std::move(starts));
@@ -36,7 +39,8 @@ blocks::Frame frame_on(const Queue& q, const BlockFrame& given) {
   return {rows, given.rows == given.cols ? rows : std::make_shared<const blocks::Partition>(q, given.cols)};
 }
 
-void check_extents(const Checks& check, const char* name, Index rows, Index cols, const BlockSizes& down, const BlockSizes& across) {
+void check_extents(const Checks& check, const char* name, Index rows, Index cols, const BlockSizes& down,
+                   const BlockSizes& across) {
   check.matches(name, rows, "rows", down.total(), "the block sizes");
   check.matches(name, cols, "columns", across.total(), "the block sizes");
 }
@@ -48,28 +52,31 @@ BlockHandle finished(const Queue& q, const blocks::Matrix& a) {
 
 }  // namespace
 
-BlockHandle blocks_from_list(const Queue& q, const BlockFrame& frame, const BlockPosition* positions, Index count,
-                             const Dense& values) {
+BlockHandle blocks_from_list(const Queue& q, const BlockFrame& frame, const BlockPosition* positions,
+                             Index count, const Dense& values) {
   const BlockCall call(q, constructor, frame.type);
   const std::span list(positions, static_cast<std::size_t>(count));
   Index elements = 0;
   for (const auto& [row, col] : list) {
     if (row < 0 || row >= frame.rows.count() || col < 0 || col >= frame.cols.count()) {
-      call.check.fail("a block's position is (", row, ", ", col, "), but there are ", frame.rows.count(), " x ",
-                      frame.cols.count(), " blocks, counted from 0");
+      call.check.fail("a block's position is (", row, ", ", col, "), but there are ", frame.rows.count(),
+                      " x ", frame.cols.count(), " blocks, counted from 0");
     }
     elements = smaller(unknown_size, elements + frame.rows.size(row) * frame.cols.size(col));
   }
   call.check.matches("values", values.rows, "elements", elements, "the blocks");
-  if (elements > 0 && values.data == nullptr) call.check.fail("values is null, but has ", elements, " elements");
-  if ((elements > 1 && values.row_stride != 1) || values.conjugate) call.check.fail("values must be contiguous, and not conjugated");
+  if (elements > 0 && values.data == nullptr)
+    call.check.fail("values is null, but has ", elements, " elements");
+  if ((elements > 1 && values.row_stride != 1) || values.conjugate)
+    call.check.fail("values must be contiguous, and not conjugated");
   return finished(q, blocks::from_list(q, frame.type, frame_on(q, frame), list, values));
 }
 
 BlockHandle blocks_from_csr(const Queue& q, const BlockFrame& frame, const Csr& a) {
   const BlockCall call(q, constructor, frame.type);
   call.check.shape("a", a);
-  check_extents(call.check, "a", a.transposed ? a.cols : a.rows, a.transposed ? a.rows : a.cols, frame.rows, frame.cols);
+  check_extents(call.check, "a", a.transposed ? a.cols : a.rows, a.transposed ? a.rows : a.cols, frame.rows,
+                frame.cols);
   call.check.can_plan(q, a);
   return finished(q, blocks::from_csr(q, frame.type, frame_on(q, frame), a));
 }
@@ -101,7 +108,8 @@ void blocks_to_dense(const Queue& q, const blocks::Matrix* a, const Dense& to) {
   blocks::to_dense(q, a->type, a->view(), {{0, rows.count()}, {0, cols.count()}, to});
 }
 
-void blocks_to_csr(const Queue& q, const blocks::Matrix* a, Index* offsets, std::int32_t* columns, void* values) {
+void blocks_to_csr(const Queue& q, const blocks::Matrix* a, Index* offsets, std::int32_t* columns,
+                   void* values) {
   const BlockCall call(q, "to_csr", a);
   blocks::to_csr(q, *a, offsets, columns, values);
 }

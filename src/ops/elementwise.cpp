@@ -66,7 +66,8 @@ void copy(const Queue& q, const char* operation, ScalarType from_type, const Den
   run(q, {from_type, to_type, false, {}, from, to, mask, {}});
 }
 
-void copy_checked(const Queue& q, ScalarType from_type, const Dense& from, ScalarType to_type, const Dense& to) {
+void copy_checked(const Queue& q, ScalarType from_type, const Dense& from, ScalarType to_type,
+                  const Dense& to) {
   run(q, {from_type, to_type, false, {}, from, to, {}, {}});
 }
 

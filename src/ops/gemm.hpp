@@ -9,7 +9,8 @@ namespace smalti::detail {
 void scale_output(const Queue& q, ScalarType type, const Factor& beta, const Dense& c);
 
 /// to = from, for arguments that are checked.
-void copy_checked(const Queue& q, ScalarType from_type, const Dense& from, ScalarType to_type, const Dense& to);
+void copy_checked(const Queue& q, ScalarType from_type, const Dense& from, ScalarType to_type,
+                  const Dense& to);
 /// Likewise, for a product that is not empty and has an inner size.
 void multiply_checked(const Queue& q, const GemmProblem& problem);
 

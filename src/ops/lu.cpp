@@ -9,7 +9,9 @@ namespace {
 
 const char* name_of(ScalarType type) { return type_names.at(static_cast<int>(type)); }
 
-Argument argument(const char* name, const TypedDense& a) { return {name, a.array, size_of(a.type), alignment_of(a.type)}; }
+Argument argument(const char* name, const TypedDense& a) {
+  return {name, a.array, size_of(a.type), alignment_of(a.type)};
+}
 Argument ints(const char* name, const Dense& vector) { return {name, vector, sizeof(int)}; }
 
 void check_matrices(const Checks& check, const char* name, const TypedDense& a) {
@@ -17,7 +19,8 @@ void check_matrices(const Checks& check, const char* name, const TypedDense& a) 
   if (a.type == ScalarType::f16) check.fail("the scalar type is half; it must be float, double or complex");
   if (is_mixed(a.array)) check.fail(name, " is a MixedBatch; it must be strided or a pointer array");
   check.shapes({argument(name, a)});
-  if (a.array.rows >= most_rows) check.fail(name, " has ", a.array.rows, " rows; it must have fewer than ", most_rows);
+  if (a.array.rows >= most_rows)
+    check.fail(name, " has ", a.array.rows, " rows; it must have fewer than ", most_rows);
 }
 
 void check_square(const Checks& check, const char* name, const TypedDense& a) {
@@ -27,8 +30,11 @@ void check_square(const Checks& check, const char* name, const TypedDense& a) {
 
 void check_pivots(const Checks& check, const Dense& pivots, const Dense& a) {
   check.shapes({ints("pivots", pivots)});
-  const bool fits = a.rows == 0 ? pivots.rows == 0 : pivots.rows % a.rows == 0 && pivots.rows / a.rows == a.count;
-  if (!fits) check.fail("pivots has ", pivots.rows, " elements, but needs ", a.rows, " for each of ", a.count, " items");
+  const bool fits =
+      a.rows == 0 ? pivots.rows == 0 : pivots.rows % a.rows == 0 && pivots.rows / a.rows == a.count;
+  if (!fits)
+    check.fail("pivots has ", pivots.rows, " elements, but needs ", a.rows, " for each of ", a.count,
+               " items");
 }
 
 void check_vector(const Checks& check, const Argument& vector, Index count) {
@@ -62,7 +68,8 @@ void run(const Queue& q, const Checks& check, const char* output_name, Eliminati
   check.access(logs, {input, output, signs});
   check.access(signs, {input, output});
   check.access(output, {});
-  const bool turned = p.from.type == p.to.type && p.from.array.data == p.to.array.data && same_layout(p.from.array, transposed(p.to.array));
+  const bool turned = p.from.type == p.to.type && p.from.array.data == p.to.array.data &&
+                      same_layout(p.from.array, transposed(p.to.array));
   if (p.from.type != p.to.type) check.access(output, {input});
   if (p.from.type == p.to.type && !turned) check.same_or_apart(output, input);
 
@@ -75,25 +82,30 @@ void run(const Queue& q, const Checks& check, const char* output_name, Eliminati
 
 }  // namespace
 
-void lu(const Queue& q, const TypedDense& a, const Dense& pivots, const Dense& status, const LuExtras& extras) {
+void lu(const Queue& q, const TypedDense& a, const Dense& pivots, const Dense& status,
+        const LuExtras& extras) {
   const Checks check(*q.backend(), "lu_batched", a.type);
   check_square(check, "a", a);
   check_pivots(check, pivots, a.array);
-  run(q, check, "a", {.inverts = false, .from = a, .to = a, .pivots = pivots, .status = status, .extras = extras});
+  run(q, check, "a",
+      {.inverts = false, .from = a, .to = a, .pivots = pivots, .status = status, .extras = extras});
 }
 
-void inverse(const Queue& q, const TypedDense& a, const TypedDense& inverse, const Dense& status, const LuExtras& extras) {
+void inverse(const Queue& q, const TypedDense& a, const TypedDense& inverse, const Dense& status,
+             const LuExtras& extras) {
   const Checks check(*q.backend(), "inverse_batched", a.type);
   check_square(check, "a", a);
   check_matrices(check, "inverse", inverse);
   check.matches("inverse", inverse.array.count, "items", a.array.count, "a");
   check.same_shape(argument("inverse", inverse), argument("a", a));
   if (is_complex_type(a.type) != is_complex_type(inverse.type))
-    check.fail("a is ", name_of(a.type), " and inverse is ", name_of(inverse.type), "; both must be real, or both complex");
+    check.fail("a is ", name_of(a.type), " and inverse is ", name_of(inverse.type),
+               "; both must be real, or both complex");
   run(q, check, "inverse", {.inverts = true, .from = a, .to = inverse, .status = status, .extras = extras});
 }
 
-void lu_solve(const Queue& q, ScalarType type, const Dense& lu, const Dense& pivots, bool transposed, const Dense& b) {
+void lu_solve(const Queue& q, ScalarType type, const Dense& lu, const Dense& pivots, bool transposed,
+              const Dense& b) {
   const Checks check(*q.backend(), transposed ? "solve_transposed_batched" : "solve_batched", type);
   check_square(check, "lu", {type, lu});
   check_matrices(check, "b", {type, b});

@@ -56,7 +56,8 @@ class SparsePlan : public std::enable_shared_from_this<SparsePlan> {
 /// The plan behind a public object.
 template <class Plan>
 Plan& present(Plan* plan) {
-  if (plan == nullptr) throw InvalidArgument("this matrix, plan, solver or factorisation has been moved from");
+  if (plan == nullptr)
+    throw InvalidArgument("this matrix, plan, solver or factorisation has been moved from");
   return *plan;
 }
 

@@ -1,6 +1,7 @@
 // Block-sparse products on the team layer. A thread owns up to 32 neighbouring blocks of c. Each of its lanes
-// takes a block of that row of a, and notes which blocks of b lead from there to the thread's own. The lanes then
-// share out the elements, and add their products up in registers. Small blocks are bound by memory's latency.
+// takes a block of that row of a, and notes which blocks of b lead from there to the thread's own. The lanes
+// then share out the elements, and add their products up in registers. Small blocks are bound by memory's
+// latency.
 #include "backend/dispatch.hpp"
 #include "backend/stack.hpp"
 #include "portable/operations.hpp"
@@ -34,12 +35,15 @@ struct MultiplySpan {
     Target* targets;
     unsigned* rights;  ///< For each target and left, the place in the row of b.
   };
-  Index scratch_bytes() const { return scratch_size<Left>(batch) + scratch_size<Target>(span) + scratch_size<unsigned>(span * batch); }
+  Index scratch_bytes() const {
+    return scratch_size<Left>(batch) + scratch_size<Target>(span) + scratch_size<unsigned>(span * batch);
+  }
 
   SMALTI_FUNCTION void operator()(const Team& team) const {
     const Blocks& c = p.c;
     Scratch& scratch = team.thread_scratch();
-    const Notes notes{scratch.take<Left>(batch), scratch.take<Target>(span), scratch.take<unsigned>(span * batch)};
+    const Notes notes{scratch.take<Left>(batch), scratch.take<Target>(span),
+                      scratch.take<unsigned>(span * batch)};
     const Index begin = (team.league_rank() * team.team_size() + team.team_rank()) * span;
     for (Index first = begin, last = 0; first < smaller(begin + span, c.count); first = last) {
       const Index row = c.rows[first];
@@ -52,7 +56,8 @@ struct MultiplySpan {
         });
         parallel_for(ThreadVectorRange(team, static_cast<int>(smaller<Index>(batch, p.a.end(row) - left))),
                      [&](int i) { note(notes, i, left + i, first, last); });
-        parallel_for(ThreadVectorRange(team, count * helpers), [&, m = c.height(row)](int t) { add(notes, t / helpers, t % helpers, m, fresh); });
+        parallel_for(ThreadVectorRange(team, count * helpers),
+                     [&, m = c.height(row)](int t) { add(notes, t / helpers, t % helpers, m, fresh); });
       }
     }
   }
@@ -104,7 +109,9 @@ void multiply_blocks(const Queue& q, const BlockProduct& p) {
   with_blas_type(p.type, [&]<class T>(T) {
     const MultiplySpan<T> body{p, span, lanes, helpers};
     parallel_for(q, "smalti::multiply_blocks",
-                 TeamPolicy<LaunchBounds<team_lanes, 6>>(divide_up(p.c.count, span * threads), threads, lanes).scratch_per_thread(body.scratch_bytes()), body);
+                 TeamPolicy<LaunchBounds<team_lanes, 6>>(divide_up(p.c.count, span * threads), threads, lanes)
+                     .scratch_per_thread(body.scratch_bytes()),
+                 body);
   });
 }
 

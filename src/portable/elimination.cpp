@@ -14,13 +14,15 @@ struct EliminatePanel {
   int level;
 
   Index scratch_bytes() const {
-    return scratch_size<T>(Index{p.rows()} * p.width()) + scratch_size<T>(p.rows()) + scratch_size<int>(p.rows()) + scratch_size<int>(p.width());
+    return scratch_size<T>(Index{p.rows()} * p.width()) + scratch_size<T>(p.rows()) +
+           scratch_size<int>(p.rows()) + scratch_size<int>(p.width());
   }
 
   SMALTI_FUNCTION void operator()(const Team& team) const {
     const Index item = team.league_rank();
     Scratch& s = team.team_scratch(level);
-    const PanelInMemory<T> panel{s.take<T>(Index{p.rows()} * p.width()), p.rows(), s.take<T>(p.rows()), s.take<int>(p.rows()), s.take<int>(p.width())};
+    const PanelInMemory<T> panel{s.take<T>(Index{p.rows()} * p.width()), p.rows(), s.take<T>(p.rows()),
+                                 s.take<int>(p.rows()), s.take<int>(p.width())};
     const auto each = [&](int rows, int cols, const auto& visit) {
       parallel_for(TeamVectorRange(team, rows), [&](int i) {
         for (int j = 0; j < cols; ++j) visit(i, j);
@@ -31,33 +33,38 @@ struct EliminatePanel {
     PivotRecord<T> record = p.first_record<T>(item);
     for (int j = 0; j < p.width(); ++j) eliminate_column(team, panel, j, record);
     single(PerTeam(team), [&] { p.keep(item, record); });
-    if (p.finishes_inverse()) each(p.rows(), 1, [&](int i, int) { panel.factors[i] = row_scale(panel.factors[i], record.status); });
+    if (p.finishes_inverse())
+      each(p.rows(), 1, [&](int i, int) { panel.factors[i] = row_scale(panel.factors[i], record.status); });
     panel.store(p, item, each);
   }
 
   /// Each row's factor holds its pivot meanwhile.
-  SMALTI_FUNCTION void eliminate_column(const Team& team, const PanelInMemory<T>& panel, int j, PivotRecord<T>& record) const {
+  SMALTI_FUNCTION void eliminate_column(const Team& team, const PanelInMemory<T>& panel, int j,
+                                        PivotRecord<T>& record) const {
     const int step = p.first + j;
     ValueLoc<double> best{};  // whose place is the position, and below that the row
     parallel_reduce(
         TeamVectorRange(team, p.rows()),
         [&](int i, ValueLoc<double>& found) {
           const double size = pivot_size(panel.column(j)[i]);
-          if (panel.positions[i] >= step) MaxLoc<ValueLoc<double>>::join(found, {size >= 0 ? size : HUGE_VAL, Index{panel.positions[i]} << 32 | i});
+          if (panel.positions[i] >= step)
+            MaxLoc<ValueLoc<double>>::join(
+                found, {size >= 0 ? size : HUGE_VAL, Index{panel.positions[i]} << 32 | i});
         },
         MaxLoc(best));
     const auto row = static_cast<int>(best.loc & 0xffffffff);
     const auto swapped = static_cast<int>(best.loc >> 32);
     const T pivot = panel.column(j)[row];
     const Divisor<T> divisor(pivot);
- record.note(step, pivot, swapped != step, p.extras.determinants);
+    record.note(step, pivot, swapped != step, p.extras.determinants);
     team.team_barrier();
     parallel_for(TeamVectorRange(team, p.rows()), [&](int i) {
       int& position = panel.positions[i];
       position = moved(position, step, swapped);
       const RowStep<T> change = p.row_step(step, position, panel.column(j)[i], divisor);
       for (int l = p.finishes_inverse() ? 0 : j; l < p.width() && i != row; ++l) {
-        if (l != j) panel.column(l)[i] = multiply_add(change.factor, panel.column(l)[row], panel.column(l)[i]);
+        if (l != j)
+          panel.column(l)[i] = multiply_add(change.factor, panel.column(l)[row], panel.column(l)[i]);
       }
       panel.column(j)[i] = change.kept;
       if (i != row) return;
@@ -78,7 +85,9 @@ void eliminate(const Queue& q, const Elimination& p) {
     body.level = body.scratch_bytes() > most_near ? 1 : 0;
     const int threads = q.device().kind == DeviceKind::cpu ? 1 : smaller(8, 1 + (p.rows() - 1) / 32);
     parallel_for(q, "smalti::eliminate",
-                 TeamPolicy<LaunchBounds<256>>(p.from.array.count, threads, 32).scratch_per_team(body.scratch_bytes(), body.level), body);
+                 TeamPolicy<LaunchBounds<256>>(p.from.array.count, threads, 32)
+                     .scratch_per_team(body.scratch_bytes(), body.level),
+                 body);
   });
 }
 

@@ -71,7 +71,7 @@ struct BlockNorm {
     const T* block = size == 0 ? nullptr : block_at<T>(list, i, size);
     if (block == nullptr && size != 0) return;
     const auto norm = norm_across(TeamVectorRange(team, size), block);
-single(PerTeam(team), [&] { piece_of<RealOf<T>>(norms, 0)(i, 0) = norm; });
+    single(PerTeam(team), [&] { piece_of<RealOf<T>>(norms, 0)(i, 0) = norm; });
   }
 };
 

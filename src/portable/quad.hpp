@@ -22,12 +22,13 @@ class Quad {
 
   /// Adds its part of a b.
   SMALTI_FUNCTION void add(const Piece<T>& a, bool conjugate_a, const Piece<T>& b, bool conjugate_b) {
- auto k = static_cast<int>(a.cols);
+    auto k = static_cast<int>(a.cols);
     const T* left[2] = {&a(i_[0], 0), &a(smaller(i_[1], m_ - 1), 0)};
     const T* right[2] = {&b(0, j_[0]), &b(0, smaller(j_[1], n_ - 1))};
     const auto step = [&] {
       for (int x = 0; x < 4; ++x)
-        sums_[x] = multiply_add(conjugate_if(conjugate_a, *left[x % 2]), conjugate_if(conjugate_b, *right[x / 2]), sums_[x]);
+        sums_[x] = multiply_add(conjugate_if(conjugate_a, *left[x % 2]),
+                                conjugate_if(conjugate_b, *right[x / 2]), sums_[x]);
       for (int x = 0; x < 2; ++x) {
         left[x] += a.col_stride;
         right[x] += b.row_stride;
@@ -52,7 +53,7 @@ class Quad {
 
  private:
   int m_, n_;
- int i_[2], j_[2];
+  int i_[2], j_[2];
   T sums_[4] = {};
 };
 

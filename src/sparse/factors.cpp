@@ -58,7 +58,8 @@ struct MirrorRow {
     T* values = static_cast<T*>(p.values);
     T pivot{};
     single(
-        PerThread(team), [&](T& own) { own = values[p.diagonal[row]] = number<T>(real_part(values[p.diagonal[row]])); },
+        PerThread(team),
+        [&](T& own) { own = values[p.diagonal[row]] = number<T>(real_part(values[p.diagonal[row]])); },
         pivot);
     parallel_for(ThreadVectorRange(team, p.diagonal[row] + 1, p.pattern.offsets[row + 1]), [&](Index e) {
       values[e] = pivot * conjugate_if(true, values[p.pattern.find(p.pattern.columns[e], row)]);

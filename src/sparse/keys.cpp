@@ -8,7 +8,7 @@ void sort(const Queue& q, Keys& keys, int bits, int unordered_bits) {
   if (keys.count < 2) return;
   const Array<Key> spare_keys(q, keys.count);
   const Array<Index> spare_numbers(q, keys.numbers.size() > 0 ? keys.count : 0);
-  SortJob job{keys.count,          bits, keys.keys.data(), spare_keys.data(), keys.numbers.data(),
+  SortJob job{keys.count,           bits,          keys.keys.data(), spare_keys.data(), keys.numbers.data(),
               spare_numbers.data(), unordered_bits};
   q.backend()->sort(job);
   if (job.keys == spare_keys.data()) keys = {spare_keys, spare_numbers, keys.count};

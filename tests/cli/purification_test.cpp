@@ -8,7 +8,8 @@ namespace {
 void expect_energy(const std::string& name, int electrons, bool overlap, double expected) {
   const std::string stem = shared_data("electronic-structure") / name;
   const ScopedVariable device("SMALTI_DEVICE", device_name());
-  std::vector<std::string> command{sibling_program("example-purification"), std::to_string(electrons), stem + "_blocks.txt", stem + "_H.mtx.gz"};
+  std::vector<std::string> command{sibling_program("example-purification"), std::to_string(electrons),
+                                   stem + "_blocks.txt", stem + "_H.mtx.gz"};
   if (overlap) command.push_back(stem + "_S.mtx.gz");
   const Outcome outcome = run_program(command);
   ASSERT_EQ(outcome.status, 0) << outcome.err;

@@ -16,7 +16,9 @@ TYPED_TEST(BlockProductTyped, RandomProductsMatchTheReference) {
   for (int turn = 0; turn < 48; ++turn) {
     SCOPED_TRACE(turn);
     const auto& mix = size_mixes[turn % size_mixes.size()];
-    const auto side = [&] { return random_sizes(random, pick(random, turn < 6 ? 0 : 1, 3 + 140 / mix.back()), mix); };
+    const auto side = [&] {
+      return random_sizes(random, pick(random, turn < 6 ? 0 : 1, 3 + 140 / mix.back()), mix);
+    };
     const BlockSizes m = side();
     const BlockSizes n = side();
     const BlockSizes k = side();
@@ -73,7 +75,8 @@ TEST(BlockProduct, APlanServesOperandsWithItsPatterns) {
     for (auto& [position, values] : a.blocks) values = random_values<double>(random, std::ssize(values));
     auto c = b.on(q);
     multiply(q, plan, 2, a.on(q), transposed(b.on(q)), beta, c);
-    ASSERT_TRUE(matches(blocks_of(q, c), exact_product(2.0, a, b.read_as(true, false), beta, b), sizes.total()));
+    ASSERT_TRUE(
+        matches(blocks_of(q, c), exact_product(2.0, a, b.read_as(true, false), beta, b), sizes.total()));
     EXPECT_EQ(c.blocks().count() == plan.blocks(), beta == 0);
   }
   auto c = b.on(q);
@@ -84,7 +87,9 @@ TEST(BlockProduct, APlanServesOperandsWithItsPatterns) {
 TEST(BlockProduct, FactorsOfZeroLeaveTheirMatricesUnread) {
   const Queue q = make_queue();
   const BlockSizes sizes({3});
-  const auto all = [&](double value) { return BlockSparseMatrix<double>(q, sizes, sizes, {{0, 0}}, std::vector(9, value)); };
+  const auto all = [&](double value) {
+    return BlockSparseMatrix<double>(q, sizes, sizes, {{0, 0}}, std::vector(9, value));
+  };
   auto c = all(nan);
   multiply(q, 1, all(1), all(1), 0, c);
   EXPECT_EQ(c.to_csr(q).values, std::vector(9, 3.0));
@@ -105,7 +110,8 @@ TEST(BlockProduct, NanReachesOnlyItsOwnResultsInNearlyFullOperands) {
   b.blocks.erase({9, 4});
   for (const double threshold : {0.0, 1e-30}) {
     for (const auto& [at, values] : blocks_of(q, multiply(q, a.on(q), b.on(q), Filter{threshold})).blocks) {
-      for (std::size_t e = 0; e < values.size(); ++e) ASSERT_EQ(std::isnan(values[e]), at.first == 7 && at.second != 4 && e % 3 == 1);
+      for (std::size_t e = 0; e < values.size(); ++e)
+        ASSERT_EQ(std::isnan(values[e]), at.first == 7 && at.second != 4 && e % 3 == 1);
     }
   }
 }
@@ -132,7 +138,8 @@ TEST(BlockProduct, RefusesAResultThatCannotFit) {
   const BlockSparseMatrix<double> x(q, tall, BlockSizes({1}), {{0, 0}}, std::vector(1'000'000, 1.0));
   BlockSparseMatrix<double> c(q, tall, tall);
   for (const double threshold : {0.0, 1e-6}) {
-    EXPECT_TRUE(throws<OutOfMemory>([&] { multiply(q, 1, x, transposed(x), 0, c, Filter{threshold}); }, {"8000000000016 bytes"}));
+    EXPECT_TRUE(throws<OutOfMemory>([&] { multiply(q, 1, x, transposed(x), 0, c, Filter{threshold}); },
+                                    {"8000000000016 bytes"}));
   }
   EXPECT_EQ(c.blocks().count(), 0);
   EXPECT_EQ(trace(q, multiply(q, transposed(x), x)), 1e6);
@@ -142,10 +149,14 @@ TEST(BlockProduct, NamesWhatDoesNotMatch) {
   const Queue q = make_queue();
   const BlockSparseMatrix<double> a(q, BlockSizes({2, 3}), BlockSizes({3, 2}));
   BlockSparseMatrix<double> c(q, BlockSizes({2, 3}), BlockSizes({5}));
-  EXPECT_TRUE(throws<InvalidArgument>([&] { multiply(q, a, a); }, {"block 0 of the rows of b", "size 2", "needs 3"}));
-  EXPECT_TRUE(throws<InvalidArgument>([&] { multiply(q, 1, a, transposed(a), 0, c); }, {"columns of c are 5 in 1 blocks"}));
-  EXPECT_TRUE(throws<InvalidArgument>([&] { multiply(q, a, transposed(a), Filter{nan}); }, {"threshold is nan"}));
-  EXPECT_TRUE(throws<InvalidArgument>([&] { record(q, [&] { multiply(q, a, transposed(a)); }); }, {"cannot be recorded"}));
+  EXPECT_TRUE(
+      throws<InvalidArgument>([&] { multiply(q, a, a); }, {"block 0 of the rows of b", "size 2", "needs 3"}));
+  EXPECT_TRUE(throws<InvalidArgument>([&] { multiply(q, 1, a, transposed(a), 0, c); },
+                                      {"columns of c are 5 in 1 blocks"}));
+  EXPECT_TRUE(
+      throws<InvalidArgument>([&] { multiply(q, a, transposed(a), Filter{nan}); }, {"threshold is nan"}));
+  EXPECT_TRUE(throws<InvalidArgument>([&] { record(q, [&] { multiply(q, a, transposed(a)); }); },
+                                      {"cannot be recorded"}));
 }
 
 }  // namespace

@@ -28,7 +28,9 @@ T element(const HostBlocks<T>& a, Index i, Index j) {
   const Index row = std::ranges::upper_bound(a.rows.starts(), i) - a.rows.starts().begin() - 1;
   const Index col = std::ranges::upper_bound(a.cols.starts(), j) - a.cols.starts().begin() - 1;
   const auto block = a.blocks.find({row, col});
-  return block == a.blocks.end() ? T{} : block->second[i - a.rows.start(row) + (j - a.cols.start(col)) * a.rows.size(row)];
+  return block == a.blocks.end()
+             ? T{}
+             : block->second[i - a.rows.start(row) + (j - a.cols.start(col)) * a.rows.size(row)];
 }
 
 TYPED_TEST(BlockSparseTyped, ConvertsToEachFormAndBack) {
@@ -46,17 +48,22 @@ TYPED_TEST(BlockSparseTyped, ConvertsToEachFormAndBack) {
 
     Placed<T> dense(q, random_layout(this->random, 1, rows.total(), cols.total(), false), this->random);
     a.to_dense(q, dense.matrix());
-    EXPECT_TRUE(dense.holds([&](Index, Index i, Index j) { return ExactSum<T>{widen(element(given, i, j)), 1}; }, 0));
-    EXPECT_EQ(blocks_of(q, BlockSparseMatrix<T>(q, cols, rows, adjoint(dense.matrix()))).blocks, adjoint_blocks);
+    EXPECT_TRUE(
+        dense.holds([&](Index, Index i, Index j) { return ExactSum<T>{widen(element(given, i, j)), 1}; }, 0));
+    EXPECT_EQ(blocks_of(q, BlockSparseMatrix<T>(q, cols, rows, adjoint(dense.matrix()))).blocks,
+              adjoint_blocks);
 
     const HostCsr<T> csr = a.to_csr(q);
-    EXPECT_DOUBLE_EQ(a.occupancy(), static_cast<double>(csr.entries()) / static_cast<double>(a.rows() * a.cols()));
+    EXPECT_DOUBLE_EQ(a.occupancy(),
+                     static_cast<double>(csr.entries()) / static_cast<double>(a.rows() * a.cols()));
     for (Index i = 0; i < csr.rows; ++i) {
-      for (Index e = csr.offsets[i]; e < csr.offsets[i + 1]; ++e) ASSERT_EQ(csr.values[e], element(given, i, csr.columns[e]));
+      for (Index e = csr.offsets[i]; e < csr.offsets[i + 1]; ++e)
+        ASSERT_EQ(csr.values[e], element(given, i, csr.columns[e]));
     }
     const DeviceCsr<T> on_device(q, csr);
     EXPECT_EQ(blocks_of(q, BlockSparseMatrix<T>(q, rows, cols, on_device.view())).blocks, given.blocks);
-    EXPECT_EQ(blocks_of(q, BlockSparseMatrix<T>(q, cols, rows, adjoint(on_device.view()))).blocks, adjoint_blocks);
+    EXPECT_EQ(blocks_of(q, BlockSparseMatrix<T>(q, cols, rows, adjoint(on_device.view()))).blocks,
+              adjoint_blocks);
   }
 }
 
@@ -79,11 +86,14 @@ TYPED_TEST(BlockSparseTyped, AddsScalesShiftsAndFilters) {
     auto x = a.on(q);
     add(q, 1, transposed(x), 1, x);
     add(q, factor, a.on(q), 1, x);
-    EXPECT_TRUE(matches(blocks_of(q, x), [&] {
-      auto sum = combined(T(1), a.read_as(true, false), T(1), a);
-      add_multiple(sum, factor, a);
-      return sum;
-    }(), 3));
+    EXPECT_TRUE(matches(
+        blocks_of(q, x),
+        [&] {
+          auto sum = combined(T(1), a.read_as(true, false), T(1), a);
+          add_multiple(sum, factor, a);
+          return sum;
+        }(),
+        3));
 
     HostBlocks<T> one{sizes, sizes};
     for (Index row = 0; row < sizes.count(); ++row) {
@@ -137,10 +147,12 @@ TYPED_TEST(BlockSparseTyped, Reductions) {
 TEST(BlockSparse, TakesBlocksAndEntriesInAnyOrderAndAddsDuplicates) {
   const Queue q = make_queue();
   const BlockSizes sizes({1, 2});
-  const BlockSparseMatrix<double> a(q, sizes, sizes, {{1, 0}, {0, 0}, {1, 0}}, std::vector<double>{1, 2, 5, 10, 20});
+  const BlockSparseMatrix<double> a(q, sizes, sizes, {{1, 0}, {0, 0}, {1, 0}},
+                                    std::vector<double>{1, 2, 5, 10, 20});
   EXPECT_EQ(a.to_csr(q).values, (std::vector<double>{5, 11, 22}));
   const DeviceCsr<double> csr(q, {3, 3, {0, 3, 3, 3}, {2, 0, 2}, {2, 1, 3}});
-  EXPECT_EQ(BlockSparseMatrix<double>(q, sizes, sizes, csr.view()).to_csr(q).values, (std::vector<double>{1, 0, 5}));
+  EXPECT_EQ(BlockSparseMatrix<double>(q, sizes, sizes, csr.view()).to_csr(q).values,
+            (std::vector<double>{1, 0, 5}));
 }
 
 TEST(BlockSparse, NanSurvivesTheFilterAndVoidsTheBounds) {
@@ -162,7 +174,8 @@ TEST(BlockSparse, OutlivesItsQueueAndServesAnother) {
   a = multiply(q, a, a);
   EXPECT_EQ(trace(make_queue(), a), 29);
   const BlockSparseMatrix<double> taken = std::move(a);
-  EXPECT_TRUE(throws<InvalidArgument>([&] { trace(q, a); }, {"moved from"}));  // NOLINT(*-use-after-move,*.Move)
+  EXPECT_TRUE(
+      throws<InvalidArgument>([&] { trace(q, a); }, {"moved from"}));  // NOLINT(*-use-after-move,*.Move)
 }
 
 TEST(BlockSparse, RefusesBadSizesAndSources) {
@@ -172,12 +185,17 @@ TEST(BlockSparse, RefusesBadSizesAndSources) {
   const std::vector<double> two{1, 2};
   EXPECT_TRUE(throws<InvalidArgument>([] { return BlockSizes({4, 0}); }, {"size 1 is 0"}));
   EXPECT_TRUE(throws<InvalidArgument>([] { BlockSizes::uniform(1 << 20, 1 << 20); }, {"2147483647"}));
-  EXPECT_TRUE(throws<InvalidArgument>([&] { return Blocked(q, sizes, sizes, {{0, 2}}, two); }, {"(0, 2)", "2 x 2"}));
-  EXPECT_TRUE(throws<InvalidArgument>([&] { return Blocked(q, sizes, sizes, {{1, 1}}, two); }, {"has 2 elements", "needs 4"}));
-  EXPECT_TRUE(throws<InvalidArgument>([&] { return Blocked(q, sizes, sizes, Matrix<double>(q, 3, 4)); }, {"4 columns", "needs 3"}));
+  EXPECT_TRUE(
+      throws<InvalidArgument>([&] { return Blocked(q, sizes, sizes, {{0, 2}}, two); }, {"(0, 2)", "2 x 2"}));
+  EXPECT_TRUE(throws<InvalidArgument>([&] { return Blocked(q, sizes, sizes, {{1, 1}}, two); },
+                                      {"has 2 elements", "needs 4"}));
+  EXPECT_TRUE(throws<InvalidArgument>([&] { return Blocked(q, sizes, sizes, Matrix<double>(q, 3, 4)); },
+                                      {"4 columns", "needs 3"}));
   const DeviceCsr<double> csr(q, {3, 3, {0, 1, 1, 1}, {3}, {1}});
-  EXPECT_TRUE(throws<InvalidArgument>([&] { return Blocked(q, sizes, sizes, csr.view()); }, {"indices[0] is 3"}));
-  EXPECT_TRUE(throws<InvalidArgument>([&] { trace(q, Blocked(q, sizes, BlockSizes({2, 1}))); }, {"trace", "block 0"}));
+  EXPECT_TRUE(
+      throws<InvalidArgument>([&] { return Blocked(q, sizes, sizes, csr.view()); }, {"indices[0] is 3"}));
+  EXPECT_TRUE(throws<InvalidArgument>([&] { trace(q, Blocked(q, sizes, BlockSizes({2, 1}))); },
+                                      {"trace", "block 0"}));
 }
 
 }  // namespace

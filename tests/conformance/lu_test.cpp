@@ -18,12 +18,15 @@ std::vector<T> make_matrix(Random& random, Index n, Kind kind) {
   if (kind != Kind::ill_conditioned) return a;
   // Singular values that fall evenly in their logarithms, between reflections.
   std::ranges::fill(a, T{});
-  for (Index i = 0; i < n; ++i) a[i * (n + 1)] = make<T>(std::pow(1e3 * epsilon<T>, static_cast<double>(i) / static_cast<double>(n)));
+  for (Index i = 0; i < n; ++i)
+    a[i * (n + 1)] = make<T>(std::pow(1e3 * epsilon<T>, static_cast<double>(i) / static_cast<double>(n)));
   for (Index turn = 0; turn < 2 * std::min<Index>(n, 12); ++turn) {
     const std::vector<T> v = random_values<T>(random, n);
-    const T length = std::inner_product(v.begin(), v.end(), v.begin(), T{}, std::plus(), [](T x, T y) { return conjugate_if(true, x) * y; });
+    const T length = std::inner_product(v.begin(), v.end(), v.begin(), T{}, std::plus(),
+                                        [](T x, T y) { return conjugate_if(true, x) * y; });
     for (Index line = 0; line < n; ++line) {
-      const VectorView<T> x = turn % 2 == 0 ? col_major(a.data(), n, n).col(line) : col_major(a.data(), n, n).row(line);
+      const VectorView<T> x =
+          turn % 2 == 0 ? col_major(a.data(), n, n).col(line) : col_major(a.data(), n, n).row(line);
       T product{};
       for (Index i = 0; i < n; ++i) product += conjugate_if(true, v[i]) * x[i];
       for (Index i = 0; i < n; ++i) x[i] -= T(2) * product / length * v[i];
@@ -66,14 +69,17 @@ std::vector<T> fetch(const Queue& q, Placed<T>& placed) {
   Vector<T> packed(q, view.count() * m * n);
   copy_batched(q, view, packed_batch(packed.device().data(), view.count(), m, n));
   const std::vector<T> values = packed.to_vector(q);
-  EXPECT_TRUE(placed.holds([&](Index item, Index i, Index j) { return ExactSum<T>{widen(values[(item * n + j) * m + i]), 1}; }, 0));
+  EXPECT_TRUE(placed.holds(
+      [&](Index item, Index i, Index j) { return ExactSum<T>{widen(values[(item * n + j) * m + i]), 1}; },
+      0));
   return values;
 }
 
 template <class T>
 class LuTyped : public ::testing::Test {
  protected:
-  /// Calls `check(q, a, matrices)` for sizes on either side of each kernel's. The items are of each kind in turn.
+  /// Calls `check(q, a, matrices)` for sizes on either side of each kernel's. The items are of each kind in
+  /// turn.
   template <class Check>
   void for_each_size(const Check& check) {
     const Queue q = make_queue_with_jit("off");
@@ -99,74 +105,82 @@ TYPED_TEST_SUITE(LuTyped, BlasTypes);
 
 TYPED_TEST(LuTyped, InversesHaveTheResidualsOfLapack) {
   using T = TypeParam;
-  this->for_each_size([&](const Queue& q, Placed<T>& a, const std::vector<std::vector<T>>& matrices, Index n) {
-    const Index count = std::ssize(matrices);
-    Placed<T> x(q, random_layout(this->random, count, n, n), this->random);
-    Vector<int> status(q, std::vector(count, 7));
-    inverse_batched(q, a.batch_view(), x.batch_view(), status);
-    const std::vector<T> found = fetch(q, x);
-    ASSERT_EQ(status.to_vector(q), std::vector(count, 0));
-    for (Index item = 0; item < count; ++item) {
-      std::vector<T> theirs = matrices[item];
-      Lapack<T> lapack(n);
-      lapack.factor(theirs.data());
-      lapack.invert(theirs.data());
-      const auto identity = [](Index i, Index j) { return i == j ? 1.0F : 0.0F; };
-      const auto given = col_major(matrices[item].data(), n, n);
-      const auto left = [&](const T* y) { return residual<T>(col_major(y, n, n), given, identity); };
-      const auto right = [&](const T* y) { return residual<T>(given, col_major(y, n, n), identity); };
-      EXPECT_LE(left(&found[item * n * n]), this->limit(left(theirs.data()))) << "item " << item;
-      EXPECT_LE(right(&found[item * n * n]), this->limit(right(theirs.data()))) << "item " << item;
-    }
-    inverse_batched(q, a.batch_view(), transposed(a.batch_view()), status);
-    const std::vector<T> turned = fetch(q, a);
-    for (Index e = 0; e < count * n * n; ++e) ASSERT_EQ(turned[e], found[e / (n * n) * n * n + e % n * n + e / n % n]);
-  });
+  this->for_each_size(
+      [&](const Queue& q, Placed<T>& a, const std::vector<std::vector<T>>& matrices, Index n) {
+        const Index count = std::ssize(matrices);
+        Placed<T> x(q, random_layout(this->random, count, n, n), this->random);
+        Vector<int> status(q, std::vector(count, 7));
+        inverse_batched(q, a.batch_view(), x.batch_view(), status);
+        const std::vector<T> found = fetch(q, x);
+        ASSERT_EQ(status.to_vector(q), std::vector(count, 0));
+        for (Index item = 0; item < count; ++item) {
+          std::vector<T> theirs = matrices[item];
+          Lapack<T> lapack(n);
+          lapack.factor(theirs.data());
+          lapack.invert(theirs.data());
+          const auto identity = [](Index i, Index j) { return i == j ? 1.0F : 0.0F; };
+          const auto given = col_major(matrices[item].data(), n, n);
+          const auto left = [&](const T* y) { return residual<T>(col_major(y, n, n), given, identity); };
+          const auto right = [&](const T* y) { return residual<T>(given, col_major(y, n, n), identity); };
+          EXPECT_LE(left(&found[item * n * n]), this->limit(left(theirs.data()))) << "item " << item;
+          EXPECT_LE(right(&found[item * n * n]), this->limit(right(theirs.data()))) << "item " << item;
+        }
+        inverse_batched(q, a.batch_view(), transposed(a.batch_view()), status);
+        const std::vector<T> turned = fetch(q, a);
+        for (Index e = 0; e < count * n * n; ++e)
+          ASSERT_EQ(turned[e], found[e / (n * n) * n * n + e % n * n + e / n % n]);
+      });
 }
 
 TYPED_TEST(LuTyped, FactorsSolveAsWellAsLapacksAndGiveItsDeterminants) {
   using T = TypeParam;
-  this->for_each_size([&](const Queue& q, Placed<T>& a, const std::vector<std::vector<T>>& matrices, Index n) {
-    const Index count = std::ssize(matrices);
-    Vector<int> pivots(q, count * n);
-    Vector<int> status(q, std::vector(count, 7));
-    Vector<double> logs(q, count);
-    Vector<T> signs(q, count);
-    lu_batched(q, a.batch_view(), pivots, status, LuOptions().log_determinants(logs, signs));
-    fetch(q, a);
-    ASSERT_EQ(status.to_vector(q), std::vector(count, 0));
-    const Index width = pick(this->random, 1, 9);
-    for (const char* operation : {"N", "C"}) {
-      Placed<T> b(q, random_layout(this->random, count, n, width), this->random);
-      *operation == 'N' ? solve_batched(q, a.batch_view(), pivots, b.batch_view())
-                        : solve_transposed_batched(q, conjugated(a.batch_view()), pivots, b.batch_view());
-      const std::vector<T> found = fetch(q, b);
-      for (Index item = 0; item < count; ++item) {
-        std::vector<T> lu = matrices[item];
-        std::vector<T> theirs(n * width);
-        for (Index e = 0; e < n * width; ++e) theirs[e] = b(item, e % n, e / n);
-        Lapack<T> lapack(n);
-        lapack.factor(lu.data());
-        lapack.solve(operation, lu.data(), theirs.data(), static_cast<int>(width));
-        std::vector<T> read = matrices[item];
-        for (Index e = 0; e < n * n && *operation == 'C'; ++e) read[e] = conjugate_if(true, matrices[item][e % n * n + e / n]);
-        const auto of = [&](const T* x) { return residual<T>(col_major(read.data(), n, n), col_major(x, n, width), [&](Index i, Index j) { return b(item, i, j); }); };
-        EXPECT_LE(of(&found[item * n * width]), this->limit(of(theirs.data()))) << operation << ", item " << item;
-        if (item != 0) continue;
+  this->for_each_size(
+      [&](const Queue& q, Placed<T>& a, const std::vector<std::vector<T>>& matrices, Index n) {
+        const Index count = std::ssize(matrices);
+        Vector<int> pivots(q, count * n);
+        Vector<int> status(q, std::vector(count, 7));
+        Vector<double> logs(q, count);
+        Vector<T> signs(q, count);
+        lu_batched(q, a.batch_view(), pivots, status, LuOptions().log_determinants(logs, signs));
+        fetch(q, a);
+        ASSERT_EQ(status.to_vector(q), std::vector(count, 0));
+        const Index width = pick(this->random, 1, 9);
+        for (const char* operation : {"N", "C"}) {
+          Placed<T> b(q, random_layout(this->random, count, n, width), this->random);
+          *operation == 'N' ? solve_batched(q, a.batch_view(), pivots, b.batch_view())
+                            : solve_transposed_batched(q, conjugated(a.batch_view()), pivots, b.batch_view());
+          const std::vector<T> found = fetch(q, b);
+          for (Index item = 0; item < count; ++item) {
+            std::vector<T> lu = matrices[item];
+            std::vector<T> theirs(n * width);
+            for (Index e = 0; e < n * width; ++e) theirs[e] = b(item, e % n, e / n);
+            Lapack<T> lapack(n);
+            lapack.factor(lu.data());
+            lapack.solve(operation, lu.data(), theirs.data(), static_cast<int>(width));
+            std::vector<T> read = matrices[item];
+            for (Index e = 0; e < n * n && *operation == 'C'; ++e)
+              read[e] = conjugate_if(true, matrices[item][e % n * n + e / n]);
+            const auto of = [&](const T* x) {
+              return residual<T>(col_major(read.data(), n, n), col_major(x, n, width),
+                                 [&](Index i, Index j) { return b(item, i, j); });
+            };
+            EXPECT_LE(of(&found[item * n * width]), this->limit(of(theirs.data())))
+                << operation << ", item " << item;
+            if (item != 0) continue;
 
-        double log = 0;
-        T sign(1);
-        const std::vector<int> swaps = pivots.to_vector(q);
-        for (Index k = 0; k < n; ++k) {
-          log += std::log(std::abs(lu[k * (n + 1)]));
-          sign *= lu[k * (n + 1)] / std::abs(lu[k * (n + 1)]) * T(lapack.pivots()[k] == k + 1 ? 1 : -1);
-          ASSERT_TRUE(epsilon<T> > 1e-10 || swaps[k] + 1 == lapack.pivots()[k]);
+            double log = 0;
+            T sign(1);
+            const std::vector<int> swaps = pivots.to_vector(q);
+            for (Index k = 0; k < n; ++k) {
+              log += std::log(std::abs(lu[k * (n + 1)]));
+              sign *= lu[k * (n + 1)] / std::abs(lu[k * (n + 1)]) * T(lapack.pivots()[k] == k + 1 ? 1 : -1);
+              ASSERT_TRUE(epsilon<T> > 1e-10 || swaps[k] + 1 == lapack.pivots()[k]);
+            }
+            EXPECT_NEAR(logs.to_vector(q)[0], log, 100 * tolerance<T>(n));
+            EXPECT_LE(std::abs(signs.to_vector(q)[0] - sign), 100 * tolerance<T>(n));
+          }
         }
-        EXPECT_NEAR(logs.to_vector(q)[0], log, 100 * tolerance<T>(n));
-        EXPECT_LE(std::abs(signs.to_vector(q)[0] - sign), 100 * tolerance<T>(n));
-      }
-    }
-  });
+      });
 }
 
 TEST(Lu, ABadItemMarksItselfAndHarmsNoOther) {
@@ -188,14 +202,16 @@ TEST(Lu, ABadItemMarksItselfAndHarmsNoOther) {
       Vector<int> pivots(q, 5 * n);
       const auto items = packed_batch(x.device().data(), 5, n, n);
       const LuOptions options = LuOptions().log_determinants(logs, signs);
-      inverts ? inverse_batched(q, items, items, status, options) : lu_batched(q, items, pivots, status, options);
+      inverts ? inverse_batched(q, items, items, status, options)
+              : lu_batched(q, items, pivots, status, options);
       EXPECT_EQ(status.to_vector(q), (std::vector{0, 2, not_finite, not_finite, 0})) << n;
       EXPECT_EQ(logs.to_vector(q)[1], -HUGE_VAL);
       EXPECT_EQ(signs.to_vector(q)[1], 0);
       EXPECT_TRUE(std::isnan(logs.to_vector(q)[2]));
       const std::vector<double> found = x.to_vector(q);
       EXPECT_TRUE(std::equal(found.begin(), found.begin() + n * n, found.begin() + 4 * n * n));
-      EXPECT_TRUE(!inverts || std::all_of(found.begin() + n * n, found.begin() + 4 * n * n, [](double e) { return std::isnan(e); }));
+      EXPECT_TRUE(!inverts || std::all_of(found.begin() + n * n, found.begin() + 4 * n * n,
+                                          [](double e) { return std::isnan(e); }));
     }
   }
 }
@@ -222,7 +238,11 @@ TEST(Lu, FloatsMayBeWorkedOnInDouble) {
 TEST(Lu, LargeMatricesAndManyItems) {
   const Queue q = make_queue_with_jit("off");
   const bool slow = on_cpu();
-  for (const auto& [n, count] : {std::pair<Index, Index>{700, slow ? 3 : 110}, {1100, 1}, {slow ? 1 : 2100, 1}, {slow ? 1 : 4200, 1}, {2, 70'000}}) {
+  for (const auto& [n, count] : {std::pair<Index, Index>{700, slow ? 3 : 110},
+                                 {1100, 1},
+                                 {slow ? 1 : 2100, 1},
+                                 {slow ? 1 : 4200, 1},
+                                 {2, 70'000}}) {
     Random random(84);
     std::vector<double> one = random_values<double>(random, n * n);
     const Vector<double> a(q, one);
@@ -232,9 +252,14 @@ TEST(Lu, LargeMatricesAndManyItems) {
     Vector<double> signs(q, count);
     const auto shared = batch(col_major(a.const_device().data(), n, n), count, 0);
     const auto items = packed_batch(x.device().data(), count, n, n);
-    record(q, [&] { inverse_batched(q, shared, items, status, LuOptions().log_determinants(logs, signs)); }).replay();
+    record(q, [&] {
+      inverse_batched(q, shared, items, status, LuOptions().log_determinants(logs, signs));
+    }).replay();
     const std::vector<double> found = x.to_vector(q);
-    EXPECT_LE(residual<double>(col_major(&found[(count - 1) * n * n], n, n), col_major(one.data(), n, n), [](Index i, Index j) { return i == j; }), 2e-15) << n;
+    EXPECT_LE(residual<double>(col_major(&found[(count - 1) * n * n], n, n), col_major(one.data(), n, n),
+                               [](Index i, Index j) { return i == j; }),
+              2e-15)
+        << n;
     const double log = logs.to_vector(q).back();
     copy_batched(q, shared, items);
     Vector<int> pivots(q, count * n);
@@ -264,12 +289,16 @@ TEST(Lu, RefusesWhatDoesNotMatch) {
   Vector<int> five(q, 5);
   double* data = memory.device().data();
   const auto a = packed_batch(data, 2, 3, 3);
-  EXPECT_TRUE(throws<InvalidArgument>([&] { lu_batched(q, packed_batch(data, 2, 3, 2), five, two); }, {"2 columns", "needs 3"}));
-  EXPECT_TRUE(throws<InvalidArgument>([&] { lu_batched(q, a, five, two); }, {"pivots has 5", "3 for each of 2"}));
+  EXPECT_TRUE(throws<InvalidArgument>([&] { lu_batched(q, packed_batch(data, 2, 3, 2), five, two); },
+                                      {"2 columns", "needs 3"}));
+  EXPECT_TRUE(
+      throws<InvalidArgument>([&] { lu_batched(q, a, five, two); }, {"pivots has 5", "3 for each of 2"}));
   EXPECT_TRUE(throws<InvalidArgument>([&] { inverse_batched(q, a, a, five); }, {"status has 5", "needs 2"}));
-  EXPECT_TRUE(throws<InvalidArgument>([&] { inverse_batched(q, a, packed_batch(data + 1, 2, 3, 3), two); }, {"inverse shares memory with a"}));
+  EXPECT_TRUE(throws<InvalidArgument>([&] { inverse_batched(q, a, packed_batch(data + 1, 2, 3, 3), two); },
+                                      {"inverse shares memory with a"}));
   Vector<std::complex<double>> complex(q, 18);
-  EXPECT_TRUE(throws<InvalidArgument>([&] { inverse_batched(q, a, packed_batch(complex.device().data(), 2, 3, 3), two); }, {"f64", "c64"}));
+  EXPECT_TRUE(throws<InvalidArgument>(
+      [&] { inverse_batched(q, a, packed_batch(complex.device().data(), 2, 3, 3), two); }, {"f64", "c64"}));
 }
 
 }  // namespace

@@ -50,7 +50,8 @@ using ExactBlocks = HostBlocks<T, ExactSum<T>>;
 
 /// With `decades`, the blocks' magnitudes spread over so many.
 template <class T>
-HostBlocks<T> random_blocks(Random& random, const BlockSizes& rows, const BlockSizes& cols, Index percent, int decades = 0) {
+HostBlocks<T> random_blocks(Random& random, const BlockSizes& rows, const BlockSizes& cols, Index percent,
+                            int decades = 0) {
   HostBlocks<T> a{rows, cols};
   for (Index row = 0; row < rows.count(); ++row) {
     for (Index col = 0; col < cols.count(); ++col) {
@@ -96,20 +97,24 @@ void add_multiple(ExactBlocks<T>& sum, T factor, const HostBlocks<T>& a) {
 
 /// alpha a b + beta c, with the products filtered but no block dropped.
 template <class T>
-ExactBlocks<T> exact_product(T alpha, const HostBlocks<T>& a, const HostBlocks<T>& b, T beta, const HostBlocks<T>& c,
-                             double threshold = 0) {
+ExactBlocks<T> exact_product(T alpha, const HostBlocks<T>& a, const HostBlocks<T>& b, T beta,
+                             const HostBlocks<T>& c, double threshold = 0) {
   ExactBlocks<T> sum{c.rows, c.cols};
   add_multiple(sum, beta, c);
   if (alpha == T{}) return sum;
   for (const auto& [left, x] : a.blocks) {
     const auto [row, inner] = left;
     const auto in_row = std::distance(a.blocks.lower_bound({row, 0}), a.blocks.lower_bound({row + 1, 0}));
-    for (auto right = b.blocks.lower_bound({inner, 0}); right != b.blocks.end() && right->first.first == inner; ++right) {
+    for (auto right = b.blocks.lower_bound({inner, 0});
+         right != b.blocks.end() && right->first.first == inner; ++right) {
       const auto& y = right->second;
-      if (threshold > 0 && std::abs(alpha) * norm_of(x) * norm_of(y) < threshold / static_cast<double>(in_row)) continue;
+      if (threshold > 0 &&
+          std::abs(alpha) * norm_of(x) * norm_of(y) < threshold / static_cast<double>(in_row))
+        continue;
       auto& to = sum.at(row, right->first.second);
       for (Index e = 0, m = a.rows.size(row), k = a.cols.size(inner); e < std::ssize(to); ++e) {
-        for (Index l = 0; l < k; ++l) to[e].add(widen(alpha) * widen(x[e % m + l * m]) * widen(y[l + e / m * k]));
+        for (Index l = 0; l < k; ++l)
+          to[e].add(widen(alpha) * widen(x[e % m + l * m]) * widen(y[l + e / m * k]));
       }
     }
   }
@@ -125,12 +130,15 @@ Blocks without_below(Blocks a, double threshold) {
 template <class T>
 ::testing::AssertionResult matches(const HostBlocks<T>& found, const ExactBlocks<T>& expected, Index terms) {
   if (found.blocks.size() != expected.blocks.size())
-    return ::testing::AssertionFailure() << "there are " << found.blocks.size() << " blocks, not " << expected.blocks.size();
+    return ::testing::AssertionFailure()
+           << "there are " << found.blocks.size() << " blocks, not " << expected.blocks.size();
   for (const auto& [position, values] : found.blocks) {
     const auto exact = expected.blocks.find(position);
     for (std::size_t e = 0; e < values.size(); ++e) {
-      if (exact == expected.blocks.end() || exact->second[e].error_of(widen(values[e])) > 2 * tolerance<T>(terms))
-        return ::testing::AssertionFailure() << "element " << e << " of block (" << position.first << ", " << position.second << ") is wrong";
+      if (exact == expected.blocks.end() ||
+          exact->second[e].error_of(widen(values[e])) > 2 * tolerance<T>(terms))
+        return ::testing::AssertionFailure() << "element " << e << " of block (" << position.first << ", "
+                                             << position.second << ") is wrong";
     }
   }
   return ::testing::AssertionSuccess();
@@ -143,6 +151,7 @@ BlockSparseView<T> read_as(const BlockSparseMatrix<T>& a, bool transposed, bool 
 }
 
 /// Mixes of sizes on either side of the cells, panels and strips of the GPU's kernel.
-inline const std::vector<std::vector<Index>> size_mixes{{1}, {1, 4}, {5, 13}, {23}, {2, 8, 16, 17, 33}, {1, 7, 110}};
+inline const std::vector<std::vector<Index>> size_mixes{{1},        {1, 4}, {5, 13}, {23}, {2, 8, 16, 17, 33},
+                                                        {1, 7, 110}};
 
 }  // namespace smalti::testing

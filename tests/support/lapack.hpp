@@ -12,7 +12,8 @@ using Getrf = void(const int*, const int*, T*, const int*, int*, int*);
 template <class T>
 using Getri = void(const int*, T*, const int*, const int*, T*, const int*, int*);
 template <class T>
-using Getrs = void(const char*, const int*, const int*, const T*, const int*, const int*, T*, const int*, int*, std::size_t);
+using Getrs = void(const char*, const int*, const int*, const T*, const int*, const int*, T*, const int*,
+                   int*, std::size_t);
 
 extern "C" {
 Getrf<float> sgetrf_;
@@ -43,13 +44,17 @@ class Lapack {
  public:
   explicit Lapack(Index n) : n_(static_cast<int>(n)), pivots_(n), work_(64 * n) {}
 
-  void factor(T* a) { by_type<T>(sgetrf_, dgetrf_, cgetrf_, zgetrf_)(&n_, &n_, a, &n_, pivots_.data(), &info_); }
+  void factor(T* a) {
+    by_type<T>(sgetrf_, dgetrf_, cgetrf_, zgetrf_)(&n_, &n_, a, &n_, pivots_.data(), &info_);
+  }
   void invert(T* lu) {
     const auto length = static_cast<int>(work_.size());
-    by_type<T>(sgetri_, dgetri_, cgetri_, zgetri_)(&n_, lu, &n_, pivots_.data(), work_.data(), &length, &info_);
+    by_type<T>(sgetri_, dgetri_, cgetri_, zgetri_)(&n_, lu, &n_, pivots_.data(), work_.data(), &length,
+                                                   &info_);
   }
   void solve(const char* operation, const T* lu, T* b, int columns) {
-    by_type<T>(sgetrs_, dgetrs_, cgetrs_, zgetrs_)(operation, &n_, &columns, lu, &n_, pivots_.data(), b, &n_, &info_, 1);
+    by_type<T>(sgetrs_, dgetrs_, cgetrs_, zgetrs_)(operation, &n_, &columns, lu, &n_, pivots_.data(), b, &n_,
+                                                   &info_, 1);
   }
   /// They count from 1.
   const std::vector<int>& pivots() const { return pivots_; }

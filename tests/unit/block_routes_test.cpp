@@ -15,7 +15,7 @@ TYPED_TEST(BlockRoutes, AllGiveTheProduct) {
   using T = TypeParam;
   constexpr ScalarType type = detail::scalar_type<T>();
   const Queue q = make_queue();
-  std::vector routes{blocks::Route::rows, blocks::Route::dense};
+  std::vector routes{blocks::Route::rows, blocks::Route::stacks, blocks::Route::dense};
   if (q.backend()->strip_kernel() != nullptr) routes.push_back(blocks::Route::strips);
   Random random(76);
   for (int turn = 0; turn < 24; ++turn) {
@@ -31,12 +31,14 @@ TYPED_TEST(BlockRoutes, AllGiveTheProduct) {
     const auto c = random_blocks<T>(random, m, n, turn % 3 == 0 ? 20 : 0);
     const double threshold = filtered ? 3e-3 : 0;
     const auto exact = without_below(exact_product(T(2), a, b, T(3), c, threshold), threshold);
-    const auto left = a.read_as(turned, turned).on(q);
+    const bool a_turned = turn % 8 >= 6;
+    const auto left = a.read_as(a_turned, turned).on(q);
     const auto right = b.read_as(turned, turned).on(q);
     const auto old = c.on(q);
-    const blocks::Operand x(q, *left.handle(), turned, turned);
+    const blocks::Operand x(q, *left.handle(), a_turned, turned);
     const blocks::Operand y(q, *right.handle(), turned, turned);
     for (const blocks::Route route : routes) {
+      if (route == blocks::Route::stacks && a_turned) continue;
       for (blocks::Limits limits : {blocks::Limits{}, blocks::Limits{50, 20'000, 30'000}}) {
         limits.route = route;
         const BlockSparseMatrix<T> result(std::make_shared<blocks::Matrix>(
@@ -53,7 +55,8 @@ TEST(BlockRouting, PatternsOfWideSparseRowsAreSorted) {
   Random random(77);
   const BlockSizes sizes = BlockSizes::uniform(20'000, 1);
   HostBlocks<double> a{sizes, sizes};
-  for (int e = 0; e < 60'000; ++e) a.at(pick(random, 0, 19'999), pick(random, 0, 19'999))[0] = random_value<double>(random);
+  for (int e = 0; e < 60'000; ++e)
+    a.at(pick(random, 0, 19'999), pick(random, 0, 19'999))[0] = random_value<double>(random);
   auto x = a.on(q);
   multiply(q, 1, x, x, 1, x, Filter{0.01});
   EXPECT_TRUE(matches(blocks_of(q, x), without_below(exact_product(1.0, a, a, 1.0, a, 0.01), 0.01), 20));
@@ -67,7 +70,9 @@ TEST(BlockRouting, FullOperandsGoToGemmAndSparseOnesDoNot) {
   for (const Index percent : {5, 95}) {
     const auto a = random_blocks<double>(random, sizes, sizes, percent).on(q);
     const blocks::Matrix& x = *a.handle();
-    const blocks::Job job{{ScalarType::f64, {1}, x.view(), x.view(), full.handle()->view()}, x.pattern->frame, *x.pattern->frame.cols};
+    const blocks::Job job{{ScalarType::f64, {1}, x.view(), x.view(), full.handle()->view()},
+                          x.pattern->frame,
+                          *x.pattern->frame.cols};
     EXPECT_EQ(blocks::estimate_routes(q, job).best == blocks::Route::dense, percent > 50);
   }
 }

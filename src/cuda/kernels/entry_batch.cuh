@@ -65,9 +65,7 @@ class EntryBatch {
   __device__ int n(int entry) const { return __shfl_sync(all_lanes, n_, entry); }
   __device__ int k(int entry) const { return __shfl_sync(all_lanes, k_, entry); }
   /// Where the entry's sum goes.
-  __device__ T* c(int entry) const {
-    return from_lane(c_, entry);
-  }
+  __device__ T* c(int entry) const { return from_lane(c_, entry); }
 
  private:
   const Operands* operands_;

@@ -1,5 +1,5 @@
-// Each lane of a warp holds a line of values that are neighbours in memory. These move the lines through shared
-// memory, so that each access to global memory takes whole sectors.
+// Each lane of a warp holds a line of values that are neighbours in memory. These move the lines through
+// shared memory, so that each access to global memory takes whole sectors.
 #pragma once
 
 #include "cuda/kernels/warp.cuh"
@@ -16,7 +16,8 @@ class LineExchange {
   __device__ __forceinline__ void load(T (&values)[Length], const Get& get) {
     T loaded[round_up(Length, side)];
 #pragma unroll
-    for (int e = 0; e < round_up(Length, side); ++e) loaded[e] = get(line(e % side), e / side * side + place());
+    for (int e = 0; e < round_up(Length, side); ++e)
+      loaded[e] = get(line(e % side), e / side * side + place());
 #pragma unroll
     for (int first = 0; first < Length; first += side) {
 #pragma unroll

@@ -9,7 +9,8 @@ namespace smalti::detail::cuda {
 
 /// Whole 16-byte chunks of global memory. In a list, the empty ones come last.
 struct Part {
-  const void* from; unsigned bytes; 
+  const void* from;
+  unsigned bytes;
 };
 template <int Count>
 __device__ unsigned total(const Part (&parts)[Count]) {
@@ -25,39 +26,54 @@ class PhaseBarrier {
     asm volatile("mbarrier.init.shared.b64 [%0], %1;" ::"r"(address(this)), "r"(arrivals) : "memory");
   }
   __device__ void arrive() {
-    asm volatile("{ .reg .b64 state; mbarrier.arrive.shared.b64 state, [%0]; }" ::"r"(address(this)) : "memory");
+    asm volatile("{ .reg .b64 state; mbarrier.arrive.shared.b64 state, [%0]; }" ::"r"(address(this))
+                 : "memory");
   }
   /// For so many, who are not the last.
   __device__ void arrive_for(unsigned count) {
-    asm volatile("{ .reg .b64 state; mbarrier.arrive.noComplete.shared.b64 state, [%0], %1; }" ::"r"(address(this)), "r"(count) : "memory");
+    asm volatile(
+        "{ .reg .b64 state; mbarrier.arrive.noComplete.shared.b64 state, [%0], %1; }" ::"r"(address(this)),
+        "r"(count)
+        : "memory");
   }
   /// Whether the phase with that number has ended.
   __device__ bool has_ended(unsigned phase) {
     unsigned ended = 0;
     asm volatile("{ .reg .pred p; mbarrier.test_wait.parity.shared.b64 p, [%1], %2; selp.u32 %0, 1, 0, p; }"
-                 : "=r"(ended) : "r"(address(this)), "r"(phase & 1U) : "memory");
+                 : "=r"(ended)
+                 : "r"(address(this)), "r"(phase & 1U)
+                 : "memory");
     return ended != 0;
   }
   __device__ void wait(unsigned phase) {
 #if __CUDA_ARCH__ >= 900
-    asm volatile("{ .reg .pred p; again: mbarrier.try_wait.parity.shared.b64 p, [%0], %1; @!p bra again; }"
-                 ::"r"(address(this)), "r"(phase & 1U) : "memory");
+    asm volatile(
+        "{ .reg .pred p; again: mbarrier.try_wait.parity.shared.b64 p, [%0], %1; @!p bra again; }" ::"r"(
+            address(this)),
+        "r"(phase & 1U)
+        : "memory");
 #else
     while (!has_ended(phase)) continue;
 #endif
   }
 
-  /// Starts to copy the parts, one after another, and arrives. A warp calls this together, and the lanes that are
-  /// `ready` each for a barrier of their own.
+  /// Starts to copy the parts, one after another, and arrives. A warp calls this together, and the lanes that
+  /// are `ready` each for a barrier of their own.
   template <int Count>
   __device__ void fill(bool ready, char* shared, const Part (&parts)[Count]) {
 #if __CUDA_ARCH__ >= 900
     if (!ready) return;
-    asm volatile("{ .reg .b64 state; mbarrier.arrive.expect_tx.shared.b64 state, [%0], %1; }" ::"r"(address(this)), "r"(total(parts)) : "memory");
+    asm volatile(
+        "{ .reg .b64 state; mbarrier.arrive.expect_tx.shared.b64 state, [%0], %1; }" ::"r"(address(this)),
+        "r"(total(parts))
+        : "memory");
     for (const Part& part : parts) {
       if (part.bytes == 0) return;
-      asm volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];"
-                   ::"r"(address(shared)), "l"(part.from), "r"(part.bytes), "r"(address(this)) : "memory");
+      asm volatile(
+          "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(
+              address(shared)),
+          "l"(part.from), "r"(part.bytes), "r"(address(this))
+          : "memory");
       shared += part.bytes;
     }
 #else
@@ -67,10 +83,12 @@ class PhaseBarrier {
       for (const Part& part : parts) {
         const unsigned bytes = __shfl_sync(all_lanes, part.bytes, lane);
         const char* from = from_lane(static_cast<const char*>(part.from), lane);
-        for (unsigned at = 16 * lane_id(); at < bytes; at += 16 * warp_size) start_copy<16>(to + at, from + at);
+        for (unsigned at = 16 * lane_id(); at < bytes; at += 16 * warp_size)
+          start_copy<16>(to + at, from + at);
         to += bytes;
       }
-      asm volatile("cp.async.mbarrier.arrive.shared.b64 [%0];" ::"r"(address(from_lane(this, lane))) : "memory");
+      asm volatile("cp.async.mbarrier.arrive.shared.b64 [%0];" ::"r"(address(from_lane(this, lane)))
+                   : "memory");
     }
     __syncwarp();
     if (ready) arrive();
@@ -78,12 +96,14 @@ class PhaseBarrier {
   }
 
  private:
-  __device__ static unsigned address(const void* shared) { return static_cast<unsigned>(__cvta_generic_to_shared(shared)); }
+  __device__ static unsigned address(const void* shared) {
+    return static_cast<unsigned>(__cvta_generic_to_shared(shared));
+  }
   unsigned long long state_;
 };
 
-/// Each stage has bytes in the memory that follows this, and two words of its own. The readers form teams of equal
-/// size, and a team visits only the stages that are meant for it.
+/// Each stage has bytes in the memory that follows this, and two words of its own. The readers form teams of
+/// equal size, and a team visits only the stages that are meant for it.
 template <int Teams, int TeamWarps>
 struct alignas(128) Ring {
   static constexpr int teams = Teams;
@@ -126,19 +146,21 @@ struct alignas(128) Ring {
   unsigned ends[slots];  ///< The writer's.
 };
 
-/// The feeding warp's side. One stage at a time would take it longer than the readers need, so each lane brings
-/// one, and all that have room set out together. Places count bytes from the very first stage, and wrap around.
+/// The feeding warp's side. One stage at a time would take it longer than the readers need, so each lane
+/// brings one, and all that have room set out together. Places count bytes from the very first stage, and
+/// wrap around.
 template <class Ring>
 class RingWriter {
- static constexpr unsigned slots = Ring::slots;
+  static constexpr unsigned slots = Ring::slots;
 
  public:
   __device__ RingWriter(Ring& ring, unsigned capacity) : ring_(ring), capacity_(capacity) {}
 
-  /// Sends a stage of at most half the capacity for each lane that has a bit for some of the `teams`, in the lanes' order.
+  /// Sends a stage of at most half the capacity for each lane that has a bit for some of the `teams`, in the
+  /// lanes' order.
   template <int Count>
   __device__ void send(unsigned teams, uint2 words, const Part (&parts)[Count]) {
- bool has = teams != 0;
+    bool has = teams != 0;
     const unsigned bytes = has ? total(parts) : 0;
     unsigned end = bytes;
     for (int apart = 1; apart < warp_size; apart *= 2) {
@@ -160,12 +182,14 @@ class RingWriter {
         lap_ += capacity_;
         end += lap_ - __shfl_sync(all_lanes, end - bytes, first);
       }
-      const bool ready = has && end - lap_ <= capacity_ && end - tail_ <= capacity_ && stage - oldest_ < slots / 2;
+      const bool ready =
+          has && end - lap_ <= capacity_ && end - tail_ <= capacity_ && stage - oldest_ < slots / 2;
       if (ready) {
         note.start = end - bytes - lap_;
         ring_.notes[stage % slots] = note;
         ring_.ends[stage % slots] = end;
- if (__popc(teams) < Ring::teams) ring_.empty[stage % slots].arrive_for((Ring::teams - __popc(teams)) * Ring::team_warps);
+        if (__popc(teams) < Ring::teams)
+          ring_.empty[stage % slots].arrive_for((Ring::teams - __popc(teams)) * Ring::team_warps);
       }
       ring_.full[stage % slots].fill(ready, ring_.bytes() + note.start, parts);
       has = has && !ready;

@@ -100,7 +100,9 @@ struct TensorStep {
 
   /// For 8 rows.
   __device__ static void multiply(double& c0, double& c1, double a, double b) {
-    asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%2}, {%3}, {%0,%1};" : "+d"(c0), "+d"(c1) : "d"(a), "d"(b));
+    asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%2}, {%3}, {%0,%1};"
+        : "+d"(c0), "+d"(c1)
+        : "d"(a), "d"(b));
   }
   __device__ static void multiply(double& c0, double& c1, double& c2, double& c3, double low, double high,
                                   double b) {
@@ -110,12 +112,14 @@ struct TensorStep {
         : "d"(low), "d"(high), "d"(b));
 #else
     multiply(c0, c1, low, b);
- multiply(c2, c3, high, b);
+    multiply(c2, c3, high, b);
 #endif
   }
 
   __device__ static void add(Total (&c)[4], Fragment low, Fragment high, Fragment b) {
-    by_parts(b, [&](auto to, auto from, double factor) { multiply(to(c[0]), to(c[1]), to(c[2]), to(c[3]), from(low), from(high), factor); });
+    by_parts(b, [&](auto to, auto from, double factor) {
+      multiply(to(c[0]), to(c[1]), to(c[2]), to(c[3]), from(low), from(high), factor);
+    });
   }
   __device__ static void add(Total (&c)[2], Fragment a, Fragment b) {
     by_parts(b, [&](auto to, auto from, double factor) { multiply(to(c[0]), to(c[1]), from(a), factor); });

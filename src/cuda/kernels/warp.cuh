@@ -43,6 +43,14 @@ __device__ T* from_lane(T* pointer, int lane) {
   return reinterpret_cast<T*>(__shfl_sync(all_lanes, reinterpret_cast<Index>(pointer), lane));
 }
 
+/// The same address in shared memory, which the compiler would otherwise work out from a slow special
+/// register at each use. All lanes call this together.
+template <class T>
+__device__ T* pinned_shared(T* shared) {
+  return static_cast<T*>(__cvta_shared_to_generic(
+      __reduce_or_sync(all_lanes, static_cast<unsigned>(__cvta_generic_to_shared(shared)))));
+}
+
 /// Reads past the L1 cache, which does not see what other blocks write.
 template <class T>
 __device__ T load_fresh(const T* address) {
