@@ -147,7 +147,8 @@ if(SMALTI_HAS_CUDA)
     cuda/strips.cu
     cuda/tiled_gemm.cu
     cuda/triangular.cu
-    cuda/vendor_gemm.cpp)
+    cuda/vendor_gemm.cpp
+    cuda/vendor_lu.cu)
   # With the runtime linked in and the rest opened on demand, the library loads where there is no CUDA.
   target_link_libraries(smalti_objects PUBLIC CUDA::cudart_static)
 else()
@@ -166,7 +167,7 @@ target_include_directories(smalti INTERFACE
 set_target_properties(smalti PROPERTIES VERSION ${PROJECT_VERSION}
   SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 if(SMALTI_HAS_CUDA)
-  # Where to look for NVRTC and cuBLAS when the loader's own path lacks it.
+  # Where to look for NVRTC, cuBLAS and cuSOLVER when the loader's own path lacks it.
   set_property(TARGET smalti APPEND PROPERTY BUILD_RPATH "${CUDAToolkit_LIBRARY_DIR}")
   set_property(TARGET smalti APPEND PROPERTY INSTALL_RPATH "${CUDAToolkit_LIBRARY_DIR}")
 endif()

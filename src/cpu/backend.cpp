@@ -113,6 +113,7 @@ class CpuBackend final : public Backend {
   }
   PanelWidths panel_widths(ScalarType /*type*/, Index /*rows*/) const override { return {64, 16}; }
   bool eliminate(const Elimination& problem) override {
+    if (problem.width() > panel_widths(problem.type, problem.rows()).whole) return false;
     threads_.perform(cpu::eliminate, problem);
     return true;
   }

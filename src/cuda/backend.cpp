@@ -8,6 +8,7 @@
 #include "cuda/sender.hpp"
 #include "cuda/stack_tuning.hpp"
 #include "cuda/vendor_gemm.hpp"
+#include "cuda/vendor_lu.hpp"
 #include "support/message.hpp"
 
 namespace smalti::detail::cuda {
@@ -175,7 +176,7 @@ class CudaBackend final : public Backend, WaitingKernels, StripKernel {
   }
   bool eliminate(const Elimination& problem) override {
     const ContextScope scope(stream_.context());
-    return cuda::eliminate(stream_, problem);
+    return cuda::eliminate(stream_, problem) || vendor_lu_.run(problem);
   }
   bool solve_small(const SmallTriangle& problem) override {
     if (problem.b.cols < 16 || problem.b.rows < 12) return false;
@@ -217,6 +218,7 @@ class CudaBackend final : public Backend, WaitingKernels, StripKernel {
   CudaStackTuning stack_tuning_{stream_};
   Sender sender_;
   VendorGemm vendor_{stream_};
+  VendorLu vendor_lu_{stream_};
   CudaLauncher launcher_{stream_, device_.memory};
 };
 

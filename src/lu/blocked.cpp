@@ -162,12 +162,47 @@ Dense some_elements(const Dense& vector, Index element_bytes, Index first) {
   return rest;
 }
 
+/// A panel of a few large matrices leaves most of a device idle, so they are offered to the back end as they
+/// are. Gives whether it took them.
+bool factor_whole(const Queue& q, const Elimination& whole) {
+  const Index n = whole.size;
+  const Index count = whole.from.array.count;
+  const ScalarType type = whole.type;
+  if (n <= 1536 || count > 3 || q.backend()->portable_only()) return false;
+  Dense lu;
+  Dense inverse;
+  Elimination p = whole;
+  const Workspace space(q, 1, [&](Workspace& memory) {
+    const auto take = [&] {
+      const Dense all = transposed(memory.take_matrices(type, count * n, n));
+      return Dense{all.data, count, n, n, n * all.col_stride, 1, all.col_stride};
+    };
+    lu = take();
+    if (!whole.inverts) return;
+    inverse = take();
+    p.pivots = contiguous(memory.take(count * n * Index{sizeof(int)}), count * n);
+  });
+  p.inverts = false;
+  p.from = p.to = {type, lu};
+  copy_checked(q, whole.from.type, whole.from.array, type, lu);
+  if (!q.backend()->eliminate(p)) return false;
+  if (whole.inverts) {  // from the right, as LAPACK does
+    start_inverses(q, type, whole.status, inverse);
+    solve_triangle(q, type, {transposed(lu), true, false}, transposed(inverse));
+    solve_triangle(q, type, {transposed(lu), false, true}, transposed(inverse));
+    swap_rows(q, type, {p.pivots, n, 0, n}, true, transposed(inverse));
+  }
+  copy_checked(q, type, whole.inverts ? inverse : lu, whole.to.type, whole.to.array);
+  return true;
+}
+
 }  // namespace
 
 void factor_or_invert(const Queue& q, const Elimination& whole) {
   const Index n = whole.size;
   const ScalarType type = whole.type;
   if (n <= widths_for(q, type, n).whole) return eliminate(q, whole);
+  if (factor_whole(q, whole)) return;
 
   const Blocking blocking(q, type, n);
   const Index count = whole.from.array.count;

@@ -121,6 +121,15 @@ struct Unscramble {
   }
 };
 
+template <class T>
+struct StartInverse {
+  Dense status, inverses;
+  SMALTI_FUNCTION void operator()(Index i, Index j, Index item) const {
+    piece_of<T>(inverses, item)(i, j) =
+        piece_of<int>(status, 0)(item, 0) != 0 ? not_a_number<T>() : number<T>(i == j ? 1 : 0);
+  }
+};
+
 /// One column of b, by substitution along the triangle's shorter stride.
 template <class T>
 struct Substitute {
@@ -184,8 +193,15 @@ void unscramble(const Queue& q, const Elimination& state, const Dense& work, con
   });
 }
 
-void solve_triangle(const Queue& q, ScalarType type, const Triangle& triangle,
-                    const Dense& b) {  // NOLINT(misc-no-recursion)
+void start_inverses(const Queue& q, ScalarType type, const Dense& status, const Dense& inverses) {
+  with_blas_type(type, [&]<class T>(T) {
+    parallel_for(q, "smalti::start_inverses",
+                 Elements({0, 0, 0}, {inverses.rows, inverses.cols, inverses.count}),
+                 StartInverse<T>{status, inverses});
+  });
+}
+
+void solve_triangle(const Queue& q, ScalarType type, const Triangle& triangle, const Dense& b) {
   if (is_empty(b)) return;
   if (b.rows <= SmallTriangle::most_rows) {
     const SmallTriangle p{type, triangle.matrix, triangle.lower, triangle.unit, b};

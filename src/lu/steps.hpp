@@ -54,6 +54,9 @@ void take_multipliers(const Queue& q, ScalarType type, const Steps& steps, const
 void unscramble(const Queue& q, const Elimination& state, const Dense& work, const Dense& lower,
                 const TypedDense& inverse);
 
+/// Sets each item to the identity, or to NaN if its status is not 0.
+void start_inverses(const Queue& q, ScalarType type, const Dense& status, const Dense& inverses);
+
 struct Triangle {
   Dense matrix;
   bool lower, unit;

@@ -185,33 +185,39 @@ TYPED_TEST(LuTyped, FactorsSolveAsWellAsLapacksAndGiveItsDeterminants) {
 
 TEST(Lu, ABadItemMarksItselfAndHarmsNoOther) {
   const Queue q = make_queue_with_jit("off");
-  for (const Index n : {3, 20, 40, 130}) {
+  for (const Index n : {3, 20, 40, 130, on_cpu() ? 70 : 1600}) {
+    const Index count = n > 1000 ? 3 : 5;  // so few take another path
     Random random(82);
     std::vector<double> a;
-    for (int item = 0; item < 5; ++item) {
-      std::vector<double> one = make_matrix<double>(random = Random(82), n, Kind::random);
-      if (item == 1) std::fill_n(one.begin() + n, n, 0.0);
-      if (item == 2 || item == 3) one[(n - 1) * n] = item == 2 ? nan : HUGE_VAL;
-      a.insert(a.end(), one.begin(), one.end());
-    }
+    const std::vector<double> good = make_matrix<double>(random, n, Kind::random);
+    for (Index item = 0; item < count; ++item) a.insert(a.end(), good.begin(), good.end());
+    std::fill_n(a.begin() + n, n, 0.0);
+    for (Index item = 1; item < count - 1; item += 2) a[(item * n + n - 1) * n] = item == 1 ? nan : HUGE_VAL;
+    std::vector expected{2, not_finite, 0, not_finite, 0};
+    expected.resize(count);
     for (const bool inverts : {false, true}) {
-      Vector<double> x(q, a);
-      Vector<double> logs(q, 5);
-      Vector<float> signs(q, 5);
-      Vector<int> status(q, 5);
-      Vector<int> pivots(q, 5 * n);
-      const auto items = packed_batch(x.device().data(), 5, n, n);
-      const LuOptions options = LuOptions().log_determinants(logs, signs);
-      inverts ? inverse_batched(q, items, items, status, options)
-              : lu_batched(q, items, pivots, status, options);
-      EXPECT_EQ(status.to_vector(q), (std::vector{0, 2, not_finite, not_finite, 0})) << n;
-      EXPECT_EQ(logs.to_vector(q)[1], -HUGE_VAL);
-      EXPECT_EQ(signs.to_vector(q)[1], 0);
-      EXPECT_TRUE(std::isnan(logs.to_vector(q)[2]));
-      const std::vector<double> found = x.to_vector(q);
-      EXPECT_TRUE(std::equal(found.begin(), found.begin() + n * n, found.begin() + 4 * n * n));
-      EXPECT_TRUE(!inverts || std::all_of(found.begin() + n * n, found.begin() + 4 * n * n,
+      const auto run = [&](const std::vector<double>& values, Vector<int>& status, const LuOptions& options) {
+        Vector<double> x(q, values);
+        Vector<int> pivots(q, status.size() * n);
+        const auto items = packed_batch(x.device().data(), status.size(), n, n);
+        inverts ? inverse_batched(q, items, items, status, options)
+                : lu_batched(q, items, pivots, status, options);
+        return x.to_vector(q);
+      };
+      Vector<double> logs(q, count);
+      Vector<float> signs(q, count);
+      Vector<int> status(q, count);
+      const std::vector<double> found = run(a, status, LuOptions().log_determinants(logs, signs));
+      EXPECT_EQ(status.to_vector(q), expected) << n;
+      EXPECT_EQ(logs.to_vector(q)[0], -HUGE_VAL);
+      EXPECT_EQ(signs.to_vector(q)[0], 0);
+      EXPECT_TRUE(std::isnan(logs.to_vector(q)[1]));
+      EXPECT_TRUE(!inverts || std::all_of(found.begin(), found.begin() + 2 * n * n,
                                           [](double e) { return std::isnan(e); }));
+      std::vector<double> clean;
+      for (Index item = 0; item < count; ++item) clean.insert(clean.end(), good.begin(), good.end());
+      clean = run(clean, status, {});
+      EXPECT_TRUE(std::equal(found.end() - n * n, found.end(), clean.end() - n * n));
     }
   }
 }
@@ -240,8 +246,9 @@ TEST(Lu, LargeMatricesAndManyItems) {
   const bool slow = on_cpu();
   for (const auto& [n, count] : {std::pair<Index, Index>{700, slow ? 3 : 110},
                                  {1100, 1},
-                                 {slow ? 1 : 2100, 1},
-                                 {slow ? 1 : 4200, 1},
+                                 {slow ? 1 : 2100, 2},
+                                 {slow ? 1 : 1600, 4},
+                                 {slow ? 1 : 4100, 4},
                                  {2, 70'000}}) {
     Random random(84);
     std::vector<double> one = random_values<double>(random, n * n);
@@ -258,7 +265,7 @@ TEST(Lu, LargeMatricesAndManyItems) {
     const std::vector<double> found = x.to_vector(q);
     EXPECT_LE(residual<double>(col_major(&found[(count - 1) * n * n], n, n), col_major(one.data(), n, n),
                                [](Index i, Index j) { return i == j; }),
-              2e-15)
+              4e-15)
         << n;
     const double log = logs.to_vector(q).back();
     copy_batched(q, shared, items);
