@@ -77,7 +77,7 @@ class CpuBackend final : public Backend {
   void copy(const void* from, std::size_t bytes, void* to) override {
     threads_.perform([=, this] {
       const auto count = static_cast<Index>(bytes);
-      Threads::run(threads_.worth(static_cast<double>(bytes) / 32), [&](Share share) {
+      threads_.run(threads_.worth(static_cast<double>(bytes) / 32), [&](Share share) {
         const Index first = share.begin(count);
         std::memcpy(static_cast<char*>(to) + first, static_cast<const char*>(from) + first,
                     share.end(count) - first);

@@ -186,7 +186,7 @@ void multiply_as(Threads& threads, const BlockProduct& p, const BlockWork& work)
   const Index step = larger<Index>(1, smaller<Index>(64, tasks / (64 * count)));
   std::atomic<Index> ticket{0};
   std::atomic<bool> exhausted{false};
-  Threads::run(count, [&](Share /*any*/) {
+  threads.run(count, [&](Share /*any*/) {
     try {
       RowMultiplier<T> multiplier(p, work);
       for (Index first = 0; (first = ticket.fetch_add(step)) < tasks;) {

@@ -163,7 +163,7 @@ void eliminate_on_threads(Threads& threads, const Elimination& p) {
                      : vectors == 2 ? eliminate_items<T, 2>
                      : vectors == 4 ? eliminate_items<T, 4>
                                     : eliminate_items<T, 0>;
-    Threads::run(count, [&](Share share) {
+    threads.run(count, [&](Share share) {
       run(p, stride, memory + share.rank * bytes, share.begin(items), share.end(items));
     });
   });

@@ -161,7 +161,7 @@ void multiply_blocks(Threads& threads, const GemmProblem& p) {
   const auto count = static_cast<int>(std::min<Index>(tasks, threads.worth(cycles_for(p))));
   auto* scratch = reinterpret_cast<SumOf<T>*>(threads.scratch(count * sizes.scratch() * sizeof(SumOf<T>)));
   std::atomic<Index> ticket{0};
-  Threads::run(count, [=, &ticket](Share share) {
+  threads.run(count, [=, &ticket](Share share) {
     Blocks<T> blocks(p, sizes, scratch + share.rank * sizes.scratch());
     if (mixed) {  // uneven, so dealt on demand
       const Index batch = std::clamp<Index>(tasks / share.size / 16, 1, 64);
@@ -186,8 +186,8 @@ void gemm(Threads& threads, const GemmProblem& p) {
   const auto count = static_cast<int>(std::min<Index>(p.c.count, threads.worth(cycles_for(p))));
   with_blas_type(p.type, [&]<class T>(T) {
     if (count == 1) return multiply_items<T>(p, 0, p.c.count);
-    Threads::run(count,
-                 [p](Share share) { multiply_items<T>(p, share.begin(p.c.count), share.end(p.c.count)); });
+    threads.run(count,
+                [p](Share share) { multiply_items<T>(p, share.begin(p.c.count), share.end(p.c.count)); });
   });
 }
 

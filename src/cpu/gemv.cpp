@@ -115,12 +115,12 @@ void multiply_band(const GemmProblem& p, Index item, Index row, Index rows) {
     y(i, 0) = update(adds, alpha, conjugate_if(p.a.conjugate, sums[i]), beta, &z(i, 0));
 }
 
-void multiply_bands(const GemmProblem& p, int threads) {
+void multiply_bands(const Threads& pool, const GemmProblem& p, int threads) {
   // Whole vectors, so that a row's bits do not depend on where the bands fall.
   const Index rows = std::min(band, round_up(divide_up(p.c.rows, divide_up(threads, p.c.count)), 16));
   const Index bands = divide_up(p.c.rows, rows);
   const auto one = with_blas_type(p.type, []<class T>(T) { return &multiply_band<T>; });
-  Threads::run(threads, [=](Share share) {
+  pool.run(threads, [=](Share share) {
     const Index tasks = bands * p.c.count;
     for (Index t = share.begin(tasks), end = share.end(tasks); t < end; ++t) {
       one(p, bands == 1 ? t : t / bands, bands == 1 ? 0 : t % bands * rows, rows);
@@ -142,7 +142,7 @@ bool gemv(Threads& threads, const GemmProblem& p) {
   if (p.a.col_stride != 1 && (p.a.row_stride != 1 || !tall)) return false;
   const double bytes =
       static_cast<double>(p.c.count * p.c.rows) * static_cast<double>(p.a.cols * size_of(p.type));
-  HWY_DYNAMIC_DISPATCH(multiply_bands)(p, threads.worth(bytes / 32));
+  HWY_DYNAMIC_DISPATCH(multiply_bands)(threads, p, threads.worth(bytes / 32));
   return true;
 }
 

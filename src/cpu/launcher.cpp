@@ -125,7 +125,7 @@ void CpuLauncher::run_pass(const Job& job) {
   Failure failure;
   alignas(cache_line) std::atomic<Index> ticket{first};
   alignas(cache_line) Clock::duration busy{};
-  Threads::run(job.threads, [job, first, slots, &failure, &ticket, &busy](Share share) {
+  threads_.run(job.threads, [job, first, slots, &failure, &ticket, &busy](Share share) {
     const auto start = share.rank == 0 ? Clock::now() : Clock::time_point();
     failure.guard([&] {
       if (job.grid.dynamic) {

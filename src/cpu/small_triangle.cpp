@@ -70,7 +70,7 @@ void solve_unit_triangles(Threads& threads, const SmallTriangle& p) {
   with_blas_type(p.type, [&]<class T>(T) {
     const auto cycles =
         static_cast<double>(p.b.count * p.b.rows * p.b.rows * p.b.cols * Index{sizeof(T)}) / 128;
-    Threads::run(static_cast<int>(smaller<Index>(p.b.count, threads.worth(cycles))), [&](Share share) {
+    threads.run(static_cast<int>(smaller<Index>(p.b.count, threads.worth(cycles))), [&](Share share) {
       for (Index item = share.begin(p.b.count); item < share.end(p.b.count); ++item) {
         const auto [a, b] = p.as_lower<T>(item);
         b.col_stride == 1 ? solve_rows(p, a, b) : solve_copies(p, a, b);

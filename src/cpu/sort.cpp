@@ -23,7 +23,7 @@ void sort(const Threads& threads, const SortJob& job) {
   const Index stretches = std::ssize(cuts) - 1;
   const auto count = static_cast<int>(smaller<Index>(threads.count(), job.count / larger<Index>(longest, 1)));
   const Memory memory = allocate_aligned(count * longest * sizeof(hwy::uint128_t));
-  Threads::run(count, [&](Share share) {
+  threads.run(count, [&](Share share) {
     auto* pairs = static_cast<hwy::uint128_t*>(memory.get()) + share.rank * longest;
     const hwy::Sorter sorter;
     for (Index s = share.begin(stretches); s < share.end(stretches); ++s) {

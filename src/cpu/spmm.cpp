@@ -216,7 +216,7 @@ void spmm(Threads& threads, const SpmmProblem& problem) {
     });
   };
   const double cycles = static_cast<double>(cost) * (0.6 + static_cast<double>(problem.y.cols) / 12);
-  Threads::run(threads.worth(cycles), [&](Share share) {
+  threads.run(threads.worth(cycles), [&](Share share) {
     const Index first = share.rank == 0 ? 0 : row_at(share.begin(cost));
     const Index last = share.rank + 1 == share.size ? a.rows : row_at(share.end(cost));
     HWY_DYNAMIC_DISPATCH(multiply_rows)(problem, first, last);

@@ -19,7 +19,7 @@ void spmm_in_half(Threads& threads, const SpmmProblem& problem) {
   p.y = {y, 1, p.y.rows, cols, 0, cols, 1};
 
   const auto in_parts = [&](const Dense& array, float* copy, const auto& convert) {
-    Threads::run(threads.worth(static_cast<double>(array.rows * array.cols) / 4), [&](Share share) {
+    threads.run(threads.worth(static_cast<double>(array.rows * array.cols) / 4), [&](Share share) {
       const Index first = share.begin(array.rows);
       const Piece<half> rows =
           piece_of<half>(array, 0).block(first, 0, share.end(array.rows) - first, array.cols);

@@ -37,8 +37,8 @@ void spmm_transposed(Threads& threads, const SpmmProblem& p) {
   const Index useful =
       smaller<Index>(threads.worth(static_cast<double>(p.a.entries * p.y.cols)), 2 * p.y.cols);
   with_blas_type(p.type, [&]<class T>(T) {
-    Threads::run(static_cast<int>(useful),
-                 [&](Share share) { scatter<T>(p, share.begin(p.y.rows), share.end(p.y.rows)); });
+    threads.run(static_cast<int>(useful),
+                [&](Share share) { scatter<T>(p, share.begin(p.y.rows), share.end(p.y.rows)); });
   });
 }
 

@@ -39,7 +39,7 @@ void multiply_as(const Threads& threads, const StackProblem& p) {
   const int count = threads.worth(cycles * static_cast<double>(stack.count));
   const bool grouped = count == 1 || stack.order == StackOrder::grouped || ascends(count, stack);
   std::atomic<Index> ticket{0};
-  Threads::run(count, [&, stack](Share share) {
+  threads.run(count, [&, stack](Share share) {
     Feed<T> feed({factor_value<T>(p.alpha, 0), p.a.conjugate, p.b.conjugate, stack.transpose_b},
                  stack_steps(p));
     const auto push = [&feed, p](const StackProduct& e) {

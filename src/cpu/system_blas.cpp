@@ -85,7 +85,7 @@ bool system_gemm(const Threads& threads, const GemmProblem& p) {
   if (its_own != allowed && its_own != 1) return false;
   const int before = blas.set_own_threads != nullptr ? blas.set_own_threads(allowed) : 0;
   const auto columns = with_blas_type(p.type, []<class T>(T) { return &multiply_columns<T>; });
-  Threads::run(allowed / its_own, [&](Share share) {
+  threads.run(allowed / its_own, [&](Share share) {
     const Index all = p.c.count * p.c.cols;
     for (Index at = share.begin(all), end = share.end(all); at < end;) {
       const Index first = at % p.c.cols;

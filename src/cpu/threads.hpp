@@ -35,13 +35,15 @@ class Threads {
   }
 
   /// Calls `job(share)` on up to `count` threads. Inside the caller's own parallel region, OpenMP gives one.
+  /// The others wake too, since GNU's OpenMP ends the threads that a region leaves out, and must start them
+  /// again for the next.
   template <class Job>
-  static void run(int count, const Job& job) {
+  void run(int count, const Job& job) const {
     if (count <= 1) return job(Share{0, 1});
-#pragma omp parallel num_threads(count)
-    {
+#pragma omp parallel num_threads(count_)
+    if (omp_get_thread_num() < count) {
       const Job own = job;  // one burst of cache misses, where following references would take them in turn
-      own(Share{omp_get_thread_num(), omp_get_num_threads()});
+      own(Share{omp_get_thread_num(), smaller(count, omp_get_num_threads())});
     }
   }
 

@@ -86,7 +86,7 @@ class Plan final : public TriangularPlan {
                  from, to);
     };
     if (parts == 1) {
-      return Threads::run(by_columns, [&](Share share) {
+      return threads.run(by_columns, [&](Share share) {
         const Index first = share.begin(groups) * group;
         const Index count = share.end(groups) * group - first;
         if (count > 0)
@@ -94,7 +94,8 @@ class Plan final : public TriangularPlan {
               std::ssize(rows_));
       });
     }
-    Threads::run(std::min(parts, threads.count()), [&](Share share) {
+    const Threads all(std::min(parts, threads.count()));  // each must reach the barriers
+    all.run(all.count(), [&](Share share) {
       const Index* starts = schedule_.starts.data();
       for (Index stage = 0; stage < schedule_.stages(); ++stage, starts += parts) {
         if (stage > 0 && share.size > 1) {

@@ -96,8 +96,11 @@ class LuTyped : public ::testing::Test {
       check(q, a, matrices, n);
     }
   }
-  /// A residual that rounding the result alone would explain counts as that.
-  static double limit(double lapack) { return 10 * std::max(lapack, epsilon<T> / 16); }
+  /// A residual below a floor counts as that. Gauss and Jordan's method, which takes sides up to 64, stays
+  /// near one rounding error where LAPACK's x a - 1 falls far below it.
+  static double limit(double lapack, bool gauss_jordan = false) {
+    return 10 * std::max(lapack, epsilon<T> / (gauss_jordan ? 2 : 16));
+  }
 
   Random random{81};
 };
@@ -122,7 +125,7 @@ TYPED_TEST(LuTyped, InversesHaveTheResidualsOfLapack) {
           const auto given = col_major(matrices[item].data(), n, n);
           const auto left = [&](const T* y) { return residual<T>(col_major(y, n, n), given, identity); };
           const auto right = [&](const T* y) { return residual<T>(given, col_major(y, n, n), identity); };
-          EXPECT_LE(left(&found[item * n * n]), this->limit(left(theirs.data()))) << "item " << item;
+          EXPECT_LE(left(&found[item * n * n]), this->limit(left(theirs.data()), n <= 64)) << "item " << item;
           EXPECT_LE(right(&found[item * n * n]), this->limit(right(theirs.data()))) << "item " << item;
         }
         inverse_batched(q, a.batch_view(), transposed(a.batch_view()), status);
