@@ -251,7 +251,7 @@ void block_sparse_suite(Bench& bench) {
       host);
   const BlockPattern banded =
       banded_pattern(4000 / divisor, 23, bench.on_cpu() ? (settings.quick ? 12 : 25) : 100, random);
-  measure("banded", [&](bool) { return banded; }, false);
+  measure("banded", [&](bool) -> const BlockPattern& { return banded; }, false);
 }
 
 }  // namespace smalti::bench

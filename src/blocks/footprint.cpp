@@ -184,7 +184,8 @@ struct Weigh {
   Words words;
   Index block_bytes, element_bytes;
   SMALTI_FUNCTION Index operator()(Index w) const {
-    return words.blocks(w) * block_bytes + words.elements(w) * element_bytes;
+    constexpr Index most = Index{1} << 34;  // is a part by itself, and keeps the sums from overflowing
+    return words.blocks(w) * block_bytes + smaller(words.elements(w), most) * element_bytes;
   }
 };
 

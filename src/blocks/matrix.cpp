@@ -2,6 +2,7 @@
 
 #include "blocks/launches.hpp"
 #include "sparse/keys.hpp"
+#include "support/message.hpp"
 
 namespace smalti::detail::blocks {
 namespace {
@@ -153,6 +154,14 @@ bool same_positions(const Queue& q, const Blocks& a, const Blocks& b) {
       },
       differences);
   return differences == 0;
+}
+
+Matrix::Matrix(const Queue& q, ScalarType scalar, SharedPattern blocks)
+    : arena(arena_of(q)), type(scalar), pattern(std::move(blocks)) {
+  if (bytes() > static_cast<double>(q.device().memory))
+    throw OutOfMemory(
+        message("a block-sparse matrix needs ", bytes(), " bytes, but the device has ", q.device().memory));
+  values = {q, pattern->view.elements * size_of(type)};
 }
 
 Operand::Operand(const Queue& q, const Matrix& a, bool transposed, bool conjugate) : Operand(a) {

@@ -88,11 +88,7 @@ constexpr double bytes_for(ScalarType type, double blocks, double elements) {
 
 struct Matrix {
   /// The values start as anything.
-  Matrix(const Queue& q, ScalarType scalar, SharedPattern blocks)
-      : arena(arena_of(q)),
-        type(scalar),
-        pattern(std::move(blocks)),
-        values(q, pattern->view.elements * size_of(type)) {}
+  Matrix(const Queue& q, ScalarType scalar, SharedPattern blocks);
   Matrix(const Matrix&) = default;
   /// The old values must go before their arena does.
   Matrix& operator=(Matrix other) {

@@ -5,6 +5,8 @@
 #include <optional>
 #include <utility>
 
+#include <smalti/parallel.hpp>
+
 #include "ops/gemm.hpp"
 #include "portable/operations.hpp"
 
@@ -162,6 +164,32 @@ Dense some_elements(const Dense& vector, Index element_bytes, Index first) {
   return rest;
 }
 
+/// Up to `most` items from `first` on.
+Elimination share_of(Elimination p, Index first, Index most) {
+  for (TypedDense* a : {&p.from, &p.to}) a->array = some_items(a->array, size_of(a->type), first, most);
+  for (TypedDense* vector : {&p.extras.logs, &p.extras.signs})
+    vector->array = some_elements(vector->array, size_of(vector->type), first);
+  p.status = some_elements(p.status, sizeof(int), first);
+  p.pivots = some_elements(p.pivots, sizeof(int), first * p.size);
+  return p;
+}
+
+/// Steps on middling matrices are too short to share among a CPU's threads, so each takes whole items on a
+/// queue of its own. Gives whether that suits.
+bool deal_to_threads(const Queue& q, const Elimination& whole) {
+  const Index count = whole.from.array.count;
+  const Index threads = smaller<Index>(q.device().units, count);
+  if (q.device().kind != DeviceKind::cpu || threads == 1 || q.backend()->portable_only()) return false;
+  if (whole.size > (2 * count >= q.device().units ? 512 : 256)) return false;
+  parallel_for(q, "smalti::deal_items", TeamPolicy<>(threads, 1), [whole, count](const Team& team) {
+    thread_local const Queue own = Queue::cpu(1);
+    const Index first = count * team.league_rank() / team.league_size();
+    factor_or_invert(own,
+                     share_of(whole, first, count * (team.league_rank() + 1) / team.league_size() - first));
+  });
+  return true;
+}
+
 /// A panel of a few large matrices leaves most of a device idle, so they are offered to the back end as they
 /// are. Gives whether it took them.
 bool factor_whole(const Queue& q, const Elimination& whole) {
@@ -202,35 +230,28 @@ void factor_or_invert(const Queue& q, const Elimination& whole) {
   const Index n = whole.size;
   const ScalarType type = whole.type;
   if (n <= widths_for(q, type, n).whole) return eliminate(q, whole);
-  if (factor_whole(q, whole)) return;
+  if (factor_whole(q, whole) || deal_to_threads(q, whole)) return;
 
   const Blocking blocking(q, type, n);
   const Index count = whole.from.array.count;
-  Elimination state = whole;
+  void* records = nullptr;
   Dense work;
   std::optional<Inverter> inverter;
   const Workspace space(q, count, [&](Workspace& memory) {
     work = memory.take_matrices(type, n, n);
-    state.records = memory.take(sizeof(PivotRecord<Complex<double>>));
+    records = memory.take(sizeof(PivotRecord<Complex<double>>));
     if (whole.inverts) inverter.emplace(memory, type, n, blocking);
   });
   for (Index first = 0; first < count; first += space.items()) {
-    const auto share = [&](const TypedDense& a) {
-      return TypedDense{a.type, some_items(a.array, size_of(a.type), first, space.items())};
-    };
-    work.count = smaller(space.items(), count - first);
-
-    state.status = some_elements(whole.status, sizeof(int), first);
-    for (const auto vector : {&LuExtras::logs, &LuExtras::signs})
-      (state.extras.*vector).array =
-          some_elements((whole.extras.*vector).array, size_of((whole.extras.*vector).type), first);
-    copy_checked(q, whole.from.type, share(whole.from).array, type, work);
+    Elimination state = share_of(whole, first, space.items());
+    state.records = records;
+    work.count = state.from.array.count;
+    copy_checked(q, state.from.type, state.from.array, type, work);
     if (inverter) {
-      inverter->run(q, state, work, share(whole.to));
+      inverter->run(q, state, work, state.to);
     } else {
-      state.pivots = some_elements(whole.pivots, sizeof(int), first * n);
       factor(q, state, work, blocking);
-      copy_checked(q, type, work, whole.to.type, share(whole.to).array);
+      copy_checked(q, type, work, state.to.type, state.to.array);
     }
   }
 }

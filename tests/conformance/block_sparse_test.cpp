@@ -191,6 +191,8 @@ TEST(BlockSparse, RefusesBadSizesAndSources) {
                                       {"has 2 elements", "needs 4"}));
   EXPECT_TRUE(throws<InvalidArgument>([&] { return Blocked(q, sizes, sizes, Matrix<double>(q, 3, 4)); },
                                       {"4 columns", "needs 3"}));
+  Blocked vast(q, BlockSizes({BlockSizes::most_total}), BlockSizes({BlockSizes::most_total}));
+  EXPECT_TRUE(throws<OutOfMemory>([&] { add_to_diagonal(q, 1, vast); }, {"needs", "bytes"}));
   const DeviceCsr<double> csr(q, {3, 3, {0, 1, 1, 1}, {3}, {1}});
   EXPECT_TRUE(
       throws<InvalidArgument>([&] { return Blocked(q, sizes, sizes, csr.view()); }, {"indices[0] is 3"}));
