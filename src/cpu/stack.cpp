@@ -1,6 +1,5 @@
-// Stacks on the CPU. Each block of c belongs to one thread, which takes its entries in the
-// stack's order, so no stack needs a sort. Small blocks are bound by the latency of those fetches, and large
-// ones by arithmetic.
+// Stacks on the CPU. Each block of c belongs to one thread, which takes its entries in the stack's order, so
+// no stack needs a sort. Small blocks are bound by the latency of memory, and large ones by arithmetic.
 #include <atomic>
 
 #include "backend/dispatch.hpp"

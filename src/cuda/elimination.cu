@@ -43,17 +43,14 @@ PanelKernel for_blocks() {
 
 const std::vector<PanelKernel>& kernels_for(ScalarType type) {
   return with_blas_type(type, []<class T>(T) -> const std::vector<PanelKernel>& {
-    static const std::vector<PanelKernel> all{for_groups<T, 4>(),
-                                              for_groups<T, 6, 3>(),
-                                              for_groups<T, 8>(),
-                                              for_groups<T, 16>(),
-                                              for_groups<T, 24>(),
-                                              for_groups<T, 32>(),
-                                              for_blocks<T, 384, 256, 2>(),
-                                              for_blocks<T, 384, 128, 4>(),
+    static const std::vector<PanelKernel> all{// Small matrices.
+                                              for_groups<T, 4>(), for_groups<T, 6, 3>(), for_groups<T, 8>(),
+                                              for_groups<T, 16>(), for_groups<T, 24>(), for_groups<T, 32>(),
+                                              // Panels, which are the narrower the taller they are.
+                                              for_blocks<T, 384, 256, 2>(), for_blocks<T, 384, 128, 4>(),
                                               for_blocks<T, 512, 32, 8>(),
-                                              for_blocks<T, 64, 384, 1, 6>(),
-                                              for_blocks<T, 64, 512, 1, 6>()};
+                                              // Matrices for two warps.
+                                              for_blocks<T, 64, 384, 1, 6>(), for_blocks<T, 64, 512, 1, 6>()};
     return all;
   });
 }
