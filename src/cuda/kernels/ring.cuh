@@ -123,7 +123,7 @@ struct alignas(128) Ring {
   __device__ void initialise() {
     if (threadIdx.x < slots) {
       full[threadIdx.x].initialise(1);
-      empty[threadIdx.x].initialise(Teams * TeamWarps);
+      empty[threadIdx.x].initialise(Teams * TeamWarps * warp_size);
     }
     __syncthreads();
   }
@@ -135,9 +135,8 @@ struct alignas(128) Ring {
     return notes[stage % slots];
   }
   /// Gives the next stage.
-  __device__ unsigned release(unsigned stage, const Note& note, int team, int lane) {
-    __syncwarp();
-    if (lane == 0) empty[stage % slots].arrive();
+  __device__ unsigned release(unsigned stage, const Note& note, int team) {
+    empty[stage % slots].arrive();
     return stage + (note.hops >> team * hop_bits & ((1U << hop_bits) - 1));
   }
 
@@ -189,7 +188,7 @@ class RingWriter {
         ring_.notes[stage % slots] = note;
         ring_.ends[stage % slots] = end;
         if (__popc(teams) < Ring::teams)
-          ring_.empty[stage % slots].arrive_for((Ring::teams - __popc(teams)) * Ring::team_warps);
+          ring_.empty[stage % slots].arrive_for((Ring::teams - __popc(teams)) * Ring::team_warps * warp_size);
       }
       ring_.full[stage % slots].fill(ready, ring_.bytes() + note.start, parts);
       has = has && !ready;
@@ -208,8 +207,10 @@ class RingWriter {
     const unsigned stage = oldest_ + lane_id();
     const bool left = lane_id() < next_ - oldest_ && ring_.empty[stage % slots].has_ended(stage / slots);
     const int count = __clz(static_cast<int>(__brev(~__ballot_sync(all_lanes, left))));
+    // Any lane may fill these bytes next, so each sees for itself that they were read.
+#pragma unroll 1
+    for (int i = 0; i < count; ++i, ++oldest_) ring_.empty[oldest_ % slots].wait(oldest_ / slots);
     __syncwarp();
-    oldest_ += count;
     if (count > 0) tail_ = ring_.ends[(oldest_ - 1) % slots];
     __syncwarp();
   }

@@ -145,7 +145,7 @@ class StripWorker {
       const Stage stage{note.words};
       if ((stage.a_groups() >> first_row() & 1U) != 0)
         add(stage, reinterpret_cast<const T*>(ring.bytes() + note.start));
-      number = ring.release(number, note, team_, lane_);
+      number = ring.release(number, note, team_);
       if (stage.chunks() != 0) continue;
       if (stage.task() == Stage::no_task) return;
       store(s_.tasks[stage.task()]);
