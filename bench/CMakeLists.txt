@@ -29,6 +29,11 @@ set_source_files_properties(peers/plain.cpp PROPERTIES COMPILE_OPTIONS "-ffp-con
 target_link_libraries(smalti-bench PRIVATE smalti_program hwy::hwy OpenMP::OpenMP_CXX LAPACK::LAPACK)
 install(TARGETS smalti-bench)
 
+add_executable(bench-first-calls first_calls.cpp timing.cpp)
+smalti_configure(bench-first-calls)
+target_include_directories(bench-first-calls PRIVATE "${PROJECT_SOURCE_DIR}/tests")
+target_link_libraries(bench-first-calls PRIVATE smalti)
+
 # add_peer(NAME SOURCES... LINK libraries...)
 function(add_peer name)
   cmake_parse_arguments(peer "" "" "LINK;INCLUDE" ${ARGN})

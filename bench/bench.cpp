@@ -39,6 +39,7 @@ void Bench::measure(const Case& c) {
   }
   if (timed.size() == 1 && has_peers(q_)) throw Error("no peer gave a right result");
 
+  if (q_.device().kind == DeviceKind::cuda) await_compilations(q_, c.ours.run);
   std::vector<double> seconds = median_seconds(q_, calls, settings_.quick);
   for (double& time : seconds) time /= c.calls;
   error = std::max(error, error_of(c.ours));  // a specialised kernel may have taken over meanwhile

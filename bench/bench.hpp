@@ -103,6 +103,8 @@ constexpr double flops_per_term = is_complex<T> ? 8 : 2;
 /// On `side` x `side` elements, in float and double alone.
 void measure_vectors(Bench& bench, const char* suite, Index side, Random& random);
 void measure_inverse(Bench& bench, const char* suite, Index n, Index count, Random& random);
+/// In a fixed order, with 30 entries or more.
+void measure_stack(Bench& bench, const char* suite, const Shape& shape, Index entries, Random& random);
 
 void batched_suite(Bench& bench);
 void dense_suite(Bench& bench);

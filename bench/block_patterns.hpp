@@ -28,4 +28,8 @@ BlockPattern banded_pattern(Index molecules, Index size, double neighbours, Rand
 BlockPattern file_pattern(const MatrixFile& file, bool transposed);
 BlockPattern product_pattern(const BlockPattern& a, const BlockPattern& b);
 
+/// Times the product of two matrices with this pattern.
+void measure_square(Bench& bench, const char* suite, const std::string& name, const BlockPattern& a,
+                    Random& random);
+
 }  // namespace smalti::bench

@@ -46,13 +46,13 @@ class BlockCase {
     }
   }
 
-  void measure(const std::string& name, bool host_to_host) {
+  void measure(const char* suite, const std::string& name, bool host_to_host) {
     Contenders peers = dense_peers();
     for (const Contenders& more : {listed_peers(), scalar_peers()})
       peers.insert(peers.end(), more.begin(), more.end());
     const auto elements = static_cast<double>(a_.elements() + b_.elements() + c_.elements());
     const auto measure = [&](const char* op, const Contender& ours) {
-      bench_.measure({"block-sparse", op, name, flops_, elements * sizeof(T), ours, peers,
+      bench_.measure({suite, op, name, flops_, elements * sizeof(T), ours, peers,
                       [&] {
                         if (sums_) scale(q_, 0, VectorView(sums_->data(), sums_->size()));
                       },
@@ -225,6 +225,11 @@ class BlockCase {
 
 }  // namespace
 
+void measure_square(Bench& bench, const char* suite, const std::string& name, const BlockPattern& a,
+                    Random& random) {
+  with_type<false>(bench, [&]<class T>(T) { BlockCase<T>(bench, a, a, random).measure(suite, name, false); });
+}
+
 void block_sparse_suite(Bench& bench) {
   const Settings& settings = bench.settings();
   Random random(settings.seed);
@@ -232,7 +237,7 @@ void block_sparse_suite(Bench& bench) {
     BlockPattern a = make_pattern(false);
     BlockPattern b = make_pattern(true);
     with_type<false>(bench, [&]<class T>(T) {
-      BlockCase<T>(bench, std::move(a), std::move(b), random).measure(name, host_to_host);
+      BlockCase<T>(bench, std::move(a), std::move(b), random).measure("block-sparse", name, host_to_host);
     });
   };
   for_each_file(settings, 16, [&](const std::string& name, const MatrixFile& file) {

@@ -1,5 +1,7 @@
 #include "products.hpp"
 
+#include <tuple>
+
 #include "data.hpp"
 #include "memory.hpp"
 #include "peers/peers.hpp"
@@ -12,12 +14,12 @@ namespace {
 template <class T>
 class Operands {
  public:
-  /// Where an item's matrices start.
+  /// An item's layout, and where its matrices start.
   struct Place {
-    Shape shape;
+    BatchedGemm layout;
     Index a, b, c;
-    Place next(const Shape& other) const {
-      return {other, a + shape.m * shape.k, b + shape.k * shape.n, c + shape.m * shape.n};
+    Place after(Index items) const {
+      return {layout, a + items * layout.a_size(), b + items * layout.b_size(), c + items * layout.c_size()};
     }
   };
 
@@ -27,21 +29,19 @@ class Operands {
   void reset(double beta) const { beta == 0 ? c.poison() : c.restore(); }
 
   /// The largest error in a sample of an item's results.
-  double error(const Place& item, double beta, bool transpose_a, bool transpose_b) const {
-    const auto [m, n, k] = item.shape;
-    const std::vector<T> found = c.fetch(item.c, m * n);
+  double error(const Place& item) const {
+    const BatchedGemm& p = item.layout;
+    const std::vector<T> found = c.fetch(item.c, p.c_size());
     Random random(item.c);
     double worst = 0;
-    for (const Index e : sample_of(m * n, 200, random)) {
-      const Index i = e % m;
-      const Index j = e / m;
+    for (const Index e : sample_of(Index{p.m} * p.n, 200, random)) {
+      const Index i = e % p.m;
+      const Index j = e / p.m;
       ExactSum<T> sum;
-      if (beta != 0) sum.add(widen(c[item.c + e]));
-      for (Index l = 0; l < k; ++l) {
-        sum.add(widen(a[item.a + (transpose_a ? l + i * k : i + l * m)]) *
-                widen(b[item.b + (transpose_b ? j + l * n : l + j * k)]));
-      }
-      worst = std::max(worst, sum.error_of(widen(found[e])));
+      if (p.beta != 0) sum.add(widen(c[item.c + i + j * p.ldc()]));
+      for (Index l = 0; l < p.k; ++l)
+        sum.add(widen(a[item.a + p.a_at(i, l)]) * widen(b[item.b + p.b_at(l, j)]));
+      worst = std::max(worst, sum.error_of(widen(found[i + j * p.ldc()])));
     }
     return worst;
   }
@@ -56,6 +56,12 @@ Vector<T*> pointers_to(const Queue& q, T* first, Index count, Index stride) {
   return {q, pointers};
 }
 
+template <class T>
+BatchedGemm layout_of(const Shape& s, Index count, double beta) {
+  return {detail::scalar_type<T>(), static_cast<int>(s.m),   static_cast<int>(s.n),
+          static_cast<int>(s.k),    static_cast<int>(count), beta};
+}
+
 std::string name_of(const ProductCase& c) {
   const auto [m, n, k] = c.shape;
   std::string name = c.call == ProductCase::gemm ? message(m, "x", n, "x", k) : message(m, "x", n * k);
@@ -66,6 +72,7 @@ std::string name_of(const ProductCase& c) {
                                                 : "N");
   }
   if (c.offset != 0) name += " unaligned";
+  if (c.padding != 0) name += " padded";
   return c.alone ? name : message(name, " x", c.count);
 }
 
@@ -88,48 +95,36 @@ void measure(Bench& bench, const char* suite, const ProductCase& c, Random& rand
   const auto count = static_cast<double>(c.count);
   const double bytes = count * item_bytes(bench, c.shape, c.beta);
   cli::require_memory("this shape", bytes);
-  const auto place = [&](Index item) {
-    return typename Operands<T>::Place{c.shape, c.offset + item * m * k, c.offset + item * k * n,
-                                       c.offset + item * m * n};
+  BatchedGemm problem = layout_of<T>(c.shape, c.count, c.beta);
+  problem.transpose_a = c.transpose_a;
+  problem.transpose_b = c.transpose_b;
+  problem.padding = c.padding;
+  const typename Operands<T>::Place first{problem, c.offset, c.offset, c.offset};
+  const Operands<T> data(q, first.after(c.count), random);
+  const std::array starts{data.a.data() + c.offset, data.b.data() + c.offset, data.c.data() + c.offset};
+  const std::array sizes{problem.a_size(), problem.b_size(), problem.c_size()};
+  const auto listed = [&](int i) { return pointers_to(q, starts.at(i), c.count, sizes.at(i)); };
+  const std::array pointers{listed(0), listed(1), listed(2)};
+  const auto items = [&](int i, Index rows, Index cols, Index ld, bool transpose) {
+    const MatrixView<T> layout =
+        transpose ? row_major(starts.at(i), rows, cols, ld) : col_major(starts.at(i), rows, cols, ld);
+    return c.by_pointers ? BatchView<T>(pointers.at(i).const_device().data(), c.count, layout)
+                         : batch(layout, c.count, sizes.at(i));
   };
-  const Operands<T> data(q, place(c.count), random);
-  T* const a = data.a.data() + c.offset;
-  T* const b = data.b.data() + c.offset;
-  T* const out = data.c.data() + c.offset;
-  const std::array pointers{pointers_to(q, a, c.count, m * k), pointers_to(q, b, c.count, k * n),
-                            pointers_to(q, out, c.count, m * n)};
-  const auto items = [&](int operand, T* first, Index rows, Index cols, bool transpose) {
-    const MatrixView<T> layout = transpose ? row_major(first, rows, cols) : col_major(first, rows, cols);
-    return c.by_pointers ? BatchView<T>(pointers.at(operand).const_device().data(), c.count, layout)
-                         : batch(layout, c.count, rows * cols);
-  };
-  const std::array views{items(0, a, m, k, c.transpose_a), items(1, b, k, n, c.transpose_b),
-                         items(2, out, m, n, false)};
+  const std::array views{items(0, m, k, problem.lda(), c.transpose_a),
+                         items(1, k, n, problem.ldb(), c.transpose_b), items(2, m, n, problem.ldc(), false)};
 
   const std::vector<Index> checked = sample_of(c.count, 12, random);
   const auto error = [&] {
     double worst = 0;
-    for (const Index item : checked)
-      worst = std::max(worst, data.error(place(item), c.beta, c.transpose_a, c.transpose_b));
+    for (const Index item : checked) worst = std::max(worst, data.error(first.after(item)));
     return worst;
   };
   const auto erased = [&](int i) {
     return reinterpret_cast<void* const*>(pointers.at(i).const_device().data());
   };
-  const BatchedGemm problem{detail::scalar_type<T>(),
-                            static_cast<int>(m),
-                            static_cast<int>(n),
-                            static_cast<int>(k),
-                            static_cast<int>(c.count),
-                            c.beta,
-                            a,
-                            b,
-                            out,
-                            erased(0),
-                            erased(1),
-                            erased(2),
-                            c.transpose_a,
-                            c.transpose_b};
+  std::tie(problem.a, problem.b, problem.c) = std::tuple_cat(starts);
+  std::tie(problem.a_items, problem.b_items, problem.c_items) = std::tuple(erased(0), erased(1), erased(2));
   bench.measure({suite,
                  c.op,
                  name_of(c),
@@ -145,25 +140,24 @@ void measure(Bench& bench, const char* suite, const ProductCase& c, Random& rand
 template <class T>
 void measure_mixed_as(Bench& bench, Index least, Index most, Index count, Random& random) {
   const Queue& q = bench.queue();
-  const auto shape = [&] {
-    return Shape{pick(random, least, most), pick(random, least, most), pick(random, least, most)};
-  };
-  std::vector<typename Operands<T>::Place> places{{shape(), 0, 0, 0}};
-  for (Index i = 0; i < count; ++i) places.push_back(places.back().next(shape()));
-  const Operands<T> data(q, places.back(), random);
-  places.pop_back();
+  std::vector<typename Operands<T>::Place> places;
+  typename Operands<T>::Place end{};
+  for (Index i = 0; i < count; ++i, end = end.after(1)) {
+    end.layout =
+        layout_of<T>({pick(random, least, most), pick(random, least, most), pick(random, least, most)}, 1, 0);
+    places.push_back(end);
+  }
+  const Operands<T> data(q, end, random);
 
   std::array<std::vector<MatrixView<T>>, 3> views;
   std::vector<BatchedGemm> items;
   double flops = 0;
   for (const auto& place : places) {
-    const auto [m, n, k] = place.shape;
-    views[0].push_back(col_major(data.a.data() + place.a, m, k));
-    views[1].push_back(col_major(data.b.data() + place.b, k, n));
-    views[2].push_back(col_major(data.c.data() + place.c, m, n));
-    items.push_back({detail::scalar_type<T>(), static_cast<int>(m), static_cast<int>(n), static_cast<int>(k),
-                     1, 0, views[0].back().data(), views[1].back().data(), views[2].back().data()});
-    flops += flops_per_term<T> * static_cast<double>(m * n * k);
+    BatchedGemm& p = items.emplace_back(place.layout);
+    p.a = views[0].emplace_back(col_major(data.a.data() + place.a, p.m, p.k)).data();
+    p.b = views[1].emplace_back(col_major(data.b.data() + place.b, p.k, p.n)).data();
+    p.c = views[2].emplace_back(col_major(data.c.data() + place.c, p.m, p.n)).data();
+    flops += flops_per_term<T> * p.m * p.n * p.k;
   }
   std::vector<MixedBatch<T>> batches;
   const double setup = seconds_once(q, [&] {
@@ -172,7 +166,7 @@ void measure_mixed_as(Bench& bench, Index least, Index most, Index count, Random
   const std::vector<Index> checked = sample_of(count, 40, random);
   const auto error = [&] {
     double worst = 0;
-    for (const Index item : checked) worst = std::max(worst, data.error(places[item], 0, false, false));
+    for (const Index item : checked) worst = std::max(worst, data.error(places[item]));
     return worst;
   };
   bench.measure({"batched",

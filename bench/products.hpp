@@ -1,4 +1,4 @@
-// Dense products of packed column-major items, as the batched and dense suites time them.
+// Dense products of column-major items, as the batched, dense and untuned suites time them.
 #pragma once
 
 #include "bench.hpp"
@@ -18,6 +18,7 @@ struct ProductCase {
   bool by_pointers = false;  ///< Ours takes pointer arrays. Peers always take the faster of their forms.
   bool alone = false;        ///< The call for one product, and not the batched one.
   Index offset = 0;          ///< The elements by which each operand lies past an aligned address.
+  int padding = 0;           ///< The elements after each stored column.
 };
 
 /// The bytes of one item's operands.

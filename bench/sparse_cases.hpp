@@ -10,6 +10,21 @@
 
 namespace smalti::bench {
 
+struct SpmmCase {
+  std::string op;
+  Index width;
+  bool col_major = false;
+  bool transposed = false;
+  bool planned = false;
+  bool wide = false;  ///< The indices have 64 bits.
+};
+
+// Both give the pattern random values in the run's type. A solve takes its lower triangle.
+void measure_spmm(Bench& bench, const char* suite, const std::string& name, const HostCsr<double>& pattern,
+                  const SpmmCase& c, Random& random);
+void measure_solve(Bench& bench, const char* suite, const std::string& name, const HostCsr<double>& pattern,
+                   Random& random);
+
 /// Calls `visit(name, file)` for each given file.
 template <class Visit>
 void for_each_file(const Settings& settings, std::size_t scalar_bytes, const Visit& visit) {
@@ -49,29 +64,39 @@ HostCsr<T> with_random_values(const HostCsr<Given>& a, Random& random) {
   return {a.rows, a.cols, a.offsets, a.columns, random_values<T>(random, a.entries())};
 }
 
-/// A matrix on the device with the 32-bit offsets that every peer takes.
+/// A matrix on the device with the 32-bit indices that every peer takes. A `wide` one has them in 64 bits
+/// too.
 template <class T>
 class SparseOperand {
  public:
-  SparseOperand(const Queue& q, const HostCsr<T>& a)
+  SparseOperand(const Queue& q, const HostCsr<T>& a, bool wide = false)
       : rows_(a.rows),
         cols_(a.cols),
         offsets_(q, narrow(a.offsets)),
         columns_(q, a.columns),
-        values_(q, a.values) {}
+        values_(q, a.values),
+        wide_offsets_(q, wide ? a.offsets : std::vector<Index>()),
+        wide_columns_(q, std::vector<Index>(a.columns.begin(), wide ? a.columns.end() : a.columns.begin())) {}
 
-  CsrView<T> view() const { return csr(rows_, cols_, columns_.size(), offsets(), columns(), values()); }
+  CsrView<T> view() const {
+    if (wide())
+      return csr(rows_, cols_, columns_.size(), data(wide_offsets_), data(wide_columns_), data(values_));
+    return csr(rows_, cols_, columns_.size(), data(offsets_), data(columns_), data(values_));
+  }
   SparseMatrix for_peers() const {
     return {detail::scalar_type<T>(),
             static_cast<int>(rows_),
             static_cast<int>(cols_),
             static_cast<int>(columns_.size()),
-            offsets(),
-            columns(),
-            values()};
+            data(offsets_),
+            data(columns_),
+            data(values_),
+            wide() ? data(wide_offsets_) : nullptr,
+            wide() ? data(wide_columns_) : nullptr};
   }
   double bytes() const {
-    return static_cast<double>(4 * offsets_.size() + (4 + sizeof(T)) * columns_.size());
+    const Index index = wide() ? 8 : 4;
+    return static_cast<double>(index * offsets_.size() + (index + sizeof(T)) * columns_.size());
   }
 
  private:
@@ -82,13 +107,16 @@ class SparseOperand {
     }
     return {offsets.begin(), offsets.end()};
   }
-  const int* offsets() const { return offsets_.const_device().data(); }
-  const int* columns() const { return columns_.const_device().data(); }
-  const T* values() const { return values_.const_device().data(); }
+  bool wide() const { return wide_columns_.size() > 0; }
+  template <class U>
+  static const U* data(const Vector<U>& vector) {
+    return vector.const_device().data();
+  }
 
   Index rows_, cols_;
   Vector<int> offsets_, columns_;
   Vector<T> values_;
+  Vector<Index> wide_offsets_, wide_columns_;
 };
 
 }  // namespace smalti::bench

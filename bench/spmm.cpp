@@ -7,18 +7,10 @@
 namespace smalti::bench {
 namespace {
 
-struct Variant {
-  std::string op;
-  Index width;
-  bool col_major = false;
-  bool transposed = false;
-  bool planned = false;
-};
-
 /// `host` is the matrix as the product reads it, and `a` as it is stored.
 template <class T>
-void measure_product(Bench& bench, const std::string& name, const HostCsr<T>& host, const SparseOperand<T>& a,
-                     const Variant& v, Random& random) {
+void measure_product(Bench& bench, const char* suite, const std::string& name, const HostCsr<T>& host,
+                     const SparseOperand<T>& a, const SpmmCase& v, Random& random) {
   if (!bench.wants(v.op)) return;
   const Queue& q = bench.queue();
   const RandomArray<T> x(q, host.cols * v.width, random);
@@ -58,7 +50,7 @@ void measure_product(Bench& bench, const std::string& name, const HostCsr<T>& ho
   const auto multiply = [&](const auto& matrix) {
     v.width == 1 ? spmv(q, 1, matrix, in.col(0), 0, out.col(0)) : spmm(q, 1, matrix, in, 0, out);
   };
-  bench.measure({"spmm",
+  bench.measure({suite,
                  v.op,
                  v.width == 1 ? name : message(name, " x", v.width),
                  flops_per_term<T> * static_cast<double>(host.entries() * v.width),
@@ -74,8 +66,8 @@ void measure_product(Bench& bench, const std::string& name, const HostCsr<T>& ho
 template <class T>
 void measure_matrix(Bench& bench, const std::string& name, const HostCsr<T>& host, Random& random) {
   const SparseOperand<T> a(bench.queue(), host);
-  const auto measure = [&](const HostCsr<T>& read, const Variant& v) {
-    measure_product(bench, name, read, a, v, random);
+  const auto measure = [&](const HostCsr<T>& read, const SpmmCase& v) {
+    measure_product(bench, "spmm", name, read, a, v, random);
   };
   for (const Index width : {4, 16, 128}) measure(host, {"spmm", width});
   measure(host, {"spmv", 1});
@@ -100,10 +92,19 @@ void measure_long_row(Bench& bench, Random& random) {
   ++host.rows;
   const SparseOperand<T> a(bench.queue(), host);
   for (const Index width : {1, 4, 16, 128})
-    measure_product(bench, "2d5pt-300 and a long row", host, a, {"long_row", width}, random);
+    measure_product(bench, "spmm", "2d5pt-300 and a long row", host, a, {"long_row", width}, random);
 }
 
 }  // namespace
+
+void measure_spmm(Bench& bench, const char* suite, const std::string& name, const HostCsr<double>& pattern,
+                  const SpmmCase& c, Random& random) {
+  with_type<true>(bench, [&]<class T>(T) {
+    const HostCsr<T> host = with_random_values<T>(pattern, random);
+    const SparseOperand<T> a(bench.queue(), host, c.wide);
+    measure_product(bench, suite, name, c.transposed ? transpose_of(host) : host, a, c, random);
+  });
+}
 
 void spmm_suite(Bench& bench) {
   Random random(bench.settings().seed);

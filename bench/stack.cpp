@@ -27,7 +27,7 @@ struct Sides {
 };
 
 template <class T>
-void measure_stack(Bench& bench, const SetUp& set_up, const Sides& sides, Random& random) {
+void measure_as(Bench& bench, const char* suite, const SetUp& set_up, const Sides& sides, Random& random) {
   const Queue& q = bench.queue();
   const BlockShape most{sides.m.back(), sides.n.back(), sides.k.back()};
   const bool mixed = sides.m.size() > 1;
@@ -92,7 +92,7 @@ void measure_stack(Bench& bench, const SetUp& set_up, const Sides& sides, Random
   const double touched = 1 - std::exp(-static_cast<double>(entries.size()) / static_cast<double>(operands));
   const double elements =
       touched * static_cast<double>(a.size() + b.size()) + 2 * static_cast<double>(c.size());
-  bench.measure({"stack",
+  bench.measure({suite,
                  set_up.op,
                  sides.name,
                  flops,
@@ -106,12 +106,18 @@ void measure_stack(Bench& bench, const SetUp& set_up, const Sides& sides, Random
 
 }  // namespace
 
+void measure_stack(Bench& bench, const char* suite, const Shape& s, Index entries, Random& random) {
+  const SetUp set_up{"stack", entries, entries / 3 + 1, Order::grouped};
+  const Sides sides{message(cli::name_of(s), " x", entries), {s.m}, {s.n}, {s.k}};
+  with_type<false>(bench, [&]<class T>(T) { measure_as<T>(bench, suite, set_up, sides, random); });
+}
+
 void stack_suite(Bench& bench) {
   const Settings& settings = bench.settings();
   Random random(settings.seed);
   const auto measure = [&](const SetUp& set_up, const Sides& sides) {
     if (!bench.wants(set_up.op)) return;
-    with_type<false>(bench, [&]<class T>(T) { measure_stack<T>(bench, set_up, sides, random); });
+    with_type<false>(bench, [&]<class T>(T) { measure_as<T>(bench, "stack", set_up, sides, random); });
   };
   const auto measure_all = [&](const std::vector<SetUp>& set_ups, const std::vector<Shape>& shapes) {
     for (const SetUp& set_up : set_ups) {

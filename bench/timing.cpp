@@ -13,6 +13,17 @@ double seconds_once(const Queue& q, const std::function<void()>& call) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
+void await_compilations(const Queue& q, const std::function<void()>& call) {
+  constexpr double compilation_seconds = 0.06;  // none is quicker
+  constexpr double quiet_seconds = 0.025;       // longer than the pause after one
+  int slow_calls = 0;
+  for (double quiet = 0; quiet < quiet_seconds && slow_calls < 16;) {
+    const double seconds = seconds_once(q, call);
+    quiet = seconds < compilation_seconds ? quiet + seconds : 0;
+    if (quiet == 0) ++slow_calls;
+  }
+}
+
 std::vector<double> median_seconds(const Queue& q, const std::vector<std::function<void()>>& calls,
                                    bool quick) {
   constexpr double sample_seconds = 3e-3;

@@ -23,7 +23,7 @@ class Solves {
   }
 
   /// Times a solve, or if `updates`, only the `set_values` before one.
-  void measure(const char* op, Index width, bool updates = false) {
+  void measure(const char* suite, const char* op, Index width, bool updates = false) {
     const Index n = host_.rows;
     const RandomArray<T> b(q_, n * width, random_);
     const RandomArray<T> x(q_, n * width, random_);
@@ -47,7 +47,7 @@ class Solves {
     };
     const Contenders peers = solve_peers(q_, job);
     if (peers.empty() && has_peers(q_)) return;
-    bench_.measure({"triangular",
+    bench_.measure({suite,
                     op,
                     name_,
                     flops_per_term<T> * static_cast<double>(host_.entries() * width),
@@ -70,6 +70,13 @@ class Solves {
   std::optional<TriangularSolver<T>> solver_;
   double setup_seconds_ = 0;
 };
+
+template <class T, class Given>
+void measure_lower(Bench& bench, const char* suite, const std::string& name, const HostCsr<Given>& pattern,
+                   Random& random) {
+  const HostCsr<T> lower = dominant_lower(with_random_values<T>(pattern, random), random);
+  Solves<T>(bench, name, lower, Triangle::lower, random).measure(suite, "solve", 1);
+}
 
 /// L with its ones, and U. Nothing for a breakdown.
 template <class T>
@@ -101,9 +108,9 @@ void measure_factors(Bench& bench, const std::string& name, const HostCsr<T>& ho
   for (const bool upper : {false, true}) {
     Solves<T> solves(bench, name + (upper ? " U" : " L"), factors->at(upper),
                      upper ? Triangle::upper : Triangle::lower, random);
-    solves.measure("solve_ilu", 1);
-    solves.measure("solve_16", 16);
-    solves.measure("set_values", 1, true);
+    solves.measure("triangular", "solve_ilu", 1);
+    solves.measure("triangular", "solve_16", 16);
+    solves.measure("triangular", "set_values", 1, true);
   }
 }
 
@@ -120,6 +127,11 @@ void warm_up(const Queue& q, Random& random) {
 
 }  // namespace
 
+void measure_solve(Bench& bench, const char* suite, const std::string& name, const HostCsr<double>& pattern,
+                   Random& random) {
+  with_type<false>(bench, [&]<class T>(T) { measure_lower<T>(bench, suite, name, pattern, random); });
+}
+
 void triangular_suite(Bench& bench) {
   Random random(bench.settings().seed);
   with_type<false>(bench, [&]<class T>(T) {
@@ -127,9 +139,7 @@ void triangular_suite(Bench& bench) {
     for_each_matrix(
         bench.settings(), sizeof(T), [&]<class Given>(const std::string& name, const HostCsr<Given>& given) {
           if (given.rows != given.cols) throw InvalidArgument(name + " is not square");
-          Solves<T>(bench, name, dominant_lower(with_random_values<T>(given, random), random),
-                    Triangle::lower, random)
-              .measure("solve", 1);
+          measure_lower<T>(bench, "triangular", name, given, random);
           if (bench.settings().quick) return;
           // A complex matrix has complex factors, in the run's precision.
           using Factor = std::conditional_t<is_complex<Given> && !is_complex<T>, std::complex<T>, T>;

@@ -134,6 +134,7 @@ if(SMALTI_HAS_CUDA)
     embedded_sources.cpp
     cuda/arguments.cu
     cuda/backend.cpp
+    cuda/deep_gemm.cu
     cuda/dependencies.cu
     cuda/driver.cpp
     cuda/elimination.cu

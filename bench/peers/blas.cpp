@@ -57,15 +57,17 @@ template <class T>
 void multiply(const BatchedGemm& p, const T* a, const T* b, T* c) {
   const T one = 1;
   const T beta = make<T>(p.beta);
-  const std::array ld{p.lda(), p.ldb()};
+  const std::array ld{p.lda(), p.ldb(), p.ldc()};
+  const std::array steps{p.a_row_stride(), p.b_row_stride(), p.b_col_stride()};
   if (p.n == 1) {
-    by_type<T>(sgemv_, dgemv_, cgemv_, zgemv_)(letter(p.transpose_a), &ld[0], p.transpose_a ? &p.m : &p.k,
-                                               &one, a, &ld[0], b, &unit, &beta, c, &unit, 1);
+    by_type<T>(sgemv_, dgemv_, cgemv_, zgemv_)(letter(p.transpose_a), p.transpose_a ? &p.k : &p.m,
+                                               p.transpose_a ? &p.m : &p.k, &one, a, &ld[0], b, &steps[1],
+                                               &beta, c, &unit, 1);
   } else if (p.k == 1 && p.beta == 1) {
-    by_type<T>(sger_, dger_, cgeru_, zgeru_)(&p.m, &p.n, &one, a, &unit, b, &unit, c, &p.m);
+    by_type<T>(sger_, dger_, cgeru_, zgeru_)(&p.m, &p.n, &one, a, &steps[0], b, &steps[2], c, &ld[2]);
   } else {
     by_type<T>(sgemm_, dgemm_, cgemm_, zgemm_)(letter(p.transpose_a), letter(p.transpose_b), &p.m, &p.n, &p.k,
-                                               &one, a, &ld[0], b, &ld[1], &beta, c, &p.m, 1, 1);
+                                               &one, a, &ld[0], b, &ld[1], &beta, c, &ld[2], 1, 1);
   }
 }
 

@@ -1,6 +1,7 @@
 // cuBLAS's strided, pointer-array, grouped and single calls, and cuBLASLt's first choice for one product.
 #include <cublasLt.h>
 
+#include <bit>
 #include <map>
 #include <utility>
 
@@ -17,12 +18,13 @@ cublasComputeType_t compute_type(ScalarType type) {
 cublasOperation_t operation(bool transpose) { return transpose ? CUBLAS_OP_T : CUBLAS_OP_N; }
 
 Contender by_pointers(const CublasHandle& handle, const BatchedGemm& p) {
-  return {
-      cublas_name(), [=, type = data_type(p.type), one = Factor(p.type, 1), beta = Factor(p.type, p.beta)] {
-        SMALTI_CHECKED(cublasGemmBatchedEx, handle.get(), operation(p.transpose_a), operation(p.transpose_b),
-                       p.m, p.n, p.k, one.get(), p.a_items, type, p.lda(), p.b_items, type, p.ldb(),
-                       beta.get(), p.c_items, type, p.m, p.count, compute_type(p.type), CUBLAS_GEMM_DEFAULT);
-      }};
+  return {cublas_name(),
+          [=, type = data_type(p.type), one = Factor(p.type, 1), beta = Factor(p.type, p.beta)] {
+            SMALTI_CHECKED(cublasGemmBatchedEx, handle.get(), operation(p.transpose_a),
+                           operation(p.transpose_b), p.m, p.n, p.k, one.get(), p.a_items, type, p.lda(),
+                           p.b_items, type, p.ldb(), beta.get(), p.c_items, type, p.ldc(), p.count,
+                           compute_type(p.type), CUBLAS_GEMM_DEFAULT);
+          }};
 }
 
 void add_gemms(const CublasHandle& handle, const BatchedGemm& p, Contenders& out) {
@@ -32,9 +34,8 @@ void add_gemms(const CublasHandle& handle, const BatchedGemm& p, Contenders& out
   out.push_back({cublas_name(), [=] {
                    SMALTI_CHECKED(cublasGemmStridedBatchedEx, handle.get(), operation(p.transpose_a),
                                   operation(p.transpose_b), p.m, p.n, p.k, one.get(), p.a, type, p.lda(),
-                                  Index{p.m} * p.k, p.b, type, p.ldb(), Index{p.k} * p.n, beta.get(), p.c,
-                                  type, p.m, Index{p.m} * p.n, p.count, compute_type(p.type),
-                                  CUBLAS_GEMM_DEFAULT);
+                                  p.a_size(), p.b, type, p.ldb(), p.b_size(), beta.get(), p.c, type, p.ldc(),
+                                  p.c_size(), p.count, compute_type(p.type), CUBLAS_GEMM_DEFAULT);
                  }});
   if (p.count > 1) out.push_back(by_pointers(handle, p));
 }
@@ -79,17 +80,17 @@ void add_vector_calls(const CublasHandle& handle, const BatchedGemm& p, Gemv gem
   const auto as = [](const void* data) { return static_cast<const T*>(data); };
   if (p.n == 1) {
     out.push_back({cublas_name(), [=] {
-                     SMALTI_CHECKED(gemv, handle.get(), operation(p.transpose_a), p.lda(),
+                     SMALTI_CHECKED(gemv, handle.get(), operation(p.transpose_a), p.transpose_a ? p.k : p.m,
                                     p.transpose_a ? p.m : p.k, as(one.get()),
                                     reinterpret_cast<const T* const*>(p.a_items), p.lda(),
-                                    reinterpret_cast<const T* const*>(p.b_items), 1, as(beta.get()),
-                                    reinterpret_cast<T* const*>(p.c_items), 1, p.count);
+                                    reinterpret_cast<const T* const*>(p.b_items), p.b_row_stride(),
+                                    as(beta.get()), reinterpret_cast<T* const*>(p.c_items), 1, p.count);
                    }});
   }
   if (p.k == 1 && p.count == 1 && p.beta == 1) {
     out.push_back({cublas_name(), [=] {
-                     SMALTI_CHECKED(ger, handle.get(), p.m, p.n, as(one.get()), as(p.a), 1, as(p.b), 1,
-                                    static_cast<T*>(p.c), p.m);
+                     SMALTI_CHECKED(ger, handle.get(), p.m, p.n, as(one.get()), as(p.a), p.a_row_stride(),
+                                    as(p.b), p.b_col_stride(), static_cast<T*>(p.c), p.ldc());
                    }});
   }
 }
@@ -106,11 +107,19 @@ void add_lt(const Queue& q, const BatchedGemm& p, Contenders& out) {
   SMALTI_CHECKED(cublasLtMatmulDescSetAttribute, what.get(), CUBLASLT_MATMUL_DESC_TRANSB, &operations[1],
                  sizeof operations[1]);
   const auto layout = [&](int ld, int cols) {
-    return own(cublasLtMatrixLayoutCreate, cublasLtMatrixLayoutDestroy, type, ld, cols, ld);
+    return own(cublasLtMatrixLayoutCreate, cublasLtMatrixLayoutDestroy, type, ld - p.padding, cols, ld);
   };
   const std::array layouts{layout(p.lda(), p.transpose_a ? p.m : p.k),
-                           layout(p.ldb(), p.transpose_b ? p.k : p.n), layout(p.m, p.n)};
+                           layout(p.ldb(), p.transpose_b ? p.k : p.n), layout(p.ldc(), p.n)};
   const auto preference = own(cublasLtMatmulPreferenceCreate, cublasLtMatmulPreferenceDestroy);
+  for (const auto& [attribute, data] : {std::pair{CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, p.a},
+                                        {CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES, p.b},
+                                        {CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, p.c},
+                                        {CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES, p.c}}) {
+    const std::uint32_t alignment = 1U << std::countr_zero(reinterpret_cast<std::uintptr_t>(data) | 256U);
+    SMALTI_CHECKED(cublasLtMatmulPreferenceSetAttribute, preference.get(), attribute, &alignment,
+                   sizeof alignment);
+  }
   SMALTI_CHECKED(cublasLtMatmulPreferenceSetAttribute, preference.get(),
                  CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, &bytes, sizeof bytes);
   cublasLtMatmulHeuristicResult_t choice{};

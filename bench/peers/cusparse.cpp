@@ -38,9 +38,14 @@ struct Call {
   }
 
   std::shared_ptr<cusparseSpMatDescr> sparse(const SparseMatrix& m) const {
-    return own(cusparseCreateCsr, cusparseDestroySpMat, m.rows, m.cols, m.entries,
-               const_cast<int*>(m.offsets), const_cast<int*>(m.columns), const_cast<void*>(m.values),
-               CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, type);
+    const auto create = [&]<class Integer>(const Integer* offsets, const Integer* columns,
+                                           cusparseIndexType_t width) {
+      return own(cusparseCreateCsr, cusparseDestroySpMat, m.rows, m.cols, m.entries,
+                 const_cast<Integer*>(offsets), const_cast<Integer*>(columns), const_cast<void*>(m.values),
+                 width, width, CUSPARSE_INDEX_BASE_ZERO, type);
+    };
+    return m.wide_columns != nullptr ? create(m.wide_offsets, m.wide_columns, CUSPARSE_INDEX_64I)
+                                     : create(m.offsets, m.columns, CUSPARSE_INDEX_32I);
   }
   auto vector(const void* data, int size) const {
     return own(cusparseCreateDnVec, cusparseDestroyDnVec, size, const_cast<void*>(data), type);

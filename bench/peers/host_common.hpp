@@ -18,11 +18,12 @@ void for_blas_type(ScalarType type, const Body& body) {
 /// A contender that calls `multiply(a, b, c)` for each item, on all of the queue's threads.
 template <class T, class Multiply>
 Contender item_loop(const std::string& name, const Queue& q, const BatchedGemm& p, Multiply multiply) {
-  return {name, [threads = q.device().units, p, multiply] {
+  return {name,
+          [threads = q.device().units, p, sizes = std::array{p.a_size(), p.b_size(), p.c_size()}, multiply] {
             const auto range = [&](Index first, Index last) {
               for (Index i = first; i < last; ++i) {
-                multiply(static_cast<const T*>(p.a) + i * p.m * p.k,
-                         static_cast<const T*>(p.b) + i * p.k * p.n, static_cast<T*>(p.c) + i * p.m * p.n);
+                multiply(static_cast<const T*>(p.a) + i * sizes[0], static_cast<const T*>(p.b) + i * sizes[1],
+                         static_cast<T*>(p.c) + i * sizes[2]);
               }
             };
             if (threads == 1 || p.count == 1) return range(0, p.count);

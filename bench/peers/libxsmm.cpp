@@ -34,8 +34,9 @@ class Libxsmm final : public Peer {
     const auto add = [&]<class T>(T beta, auto dispatch) {
       const int flags = p.transpose_b ? LIBXSMM_GEMM_FLAG_TRANS_B : 0;
       const int no_prefetch = LIBXSMM_GEMM_PREFETCH_NONE;
+      const std::array ld{p.lda(), p.ldb(), p.ldc()};
       const auto kernel =
-          dispatch(p.m, p.n, p.k, nullptr, nullptr, nullptr, nullptr, &beta, &flags, &no_prefetch);
+          dispatch(p.m, p.n, p.k, &ld[0], &ld[1], &ld[2], nullptr, &beta, &flags, &no_prefetch);
       if (kernel == nullptr) return;
       out.push_back(item_loop<T>(name(), q, p, [kernel](const T* a, const T* b, T* c) { kernel(a, b, c); }));
     };

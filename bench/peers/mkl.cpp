@@ -46,18 +46,20 @@ class Mkl final : public Peer {
       out.push_back({name_for(q) + " batch", [p] {
                        const T one = 1;
                        const T beta = make<T>(p.beta);
-                       const std::array ld{p.lda(), p.ldb()};
-                       const std::array strides{p.m * p.k, p.k * p.n, p.m * p.n};
+                       const std::array ld{p.lda(), p.ldb(), p.ldc()};
+                       const std::array strides{static_cast<int>(p.a_size()), static_cast<int>(p.b_size()),
+                                                static_cast<int>(p.c_size())};
                        by_type<T>(sgemm_batch_strided, dgemm_batch_strided, cgemm_batch_strided,
                                   zgemm_batch_strided)(
                            letter(p.transpose_a), letter(p.transpose_b), &p.m, &p.n, &p.k, &one,
                            static_cast<const T*>(p.a), &ld[0], &strides[0], static_cast<const T*>(p.b),
-                           &ld[1], &strides[1], &beta, static_cast<T*>(p.c), &p.m, &strides[2], &p.count);
+                           &ld[1], &strides[1], &beta, static_cast<T*>(p.c), &ld[2], &strides[2], &p.count);
                      }});
     });
   }
 
   void spmm(const Queue& q, const SparseJob& job, Contenders& out) const override {
+    if (job.a.wide_columns != nullptr) return;
     for_blas_type(job.a.type, [&]<class T>(T) {
       const auto op = job.transposed ? SPARSE_OPERATION_TRANSPOSE : no_transpose;
       const auto layout = job.col_major ? SPARSE_LAYOUT_COLUMN_MAJOR : SPARSE_LAYOUT_ROW_MAJOR;

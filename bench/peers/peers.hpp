@@ -8,7 +8,7 @@ namespace smalti::bench {
 
 using Contenders = std::vector<Contender>;
 
-/// c = a b + beta c over packed column-major items, which are also listed in pointer arrays.
+/// c = a b + beta c over column-major items that follow each other, and are also listed in pointer arrays.
 struct BatchedGemm {
   ScalarType type;
   int m, n, k, count;
@@ -21,9 +21,20 @@ struct BatchedGemm {
   void* const* c_items = nullptr;
   bool transpose_a = false;
   bool transpose_b = false;
+  int padding = 0;  ///< After each stored column.
 
-  int lda() const { return transpose_a ? k : m; }
-  int ldb() const { return transpose_b ? n : k; }
+  int lda() const { return (transpose_a ? k : m) + padding; }
+  int ldb() const { return (transpose_b ? n : k) + padding; }
+  int ldc() const { return m + padding; }
+  Index a_size() const { return Index{lda()} * (transpose_a ? m : k); }
+  Index b_size() const { return Index{ldb()} * (transpose_b ? k : n); }
+  Index c_size() const { return Index{ldc()} * n; }
+  // The steps along an operand that is a vector.
+  int a_row_stride() const { return transpose_a ? lda() : 1; }
+  int b_row_stride() const { return transpose_b ? ldb() : 1; }
+  int b_col_stride() const { return transpose_b ? 1 : ldb(); }
+  Index a_at(Index i, Index l) const { return transpose_a ? l + i * lda() : i + l * lda(); }
+  Index b_at(Index l, Index j) const { return l * b_row_stride() + j * b_col_stride(); }
 };
 
 /// The entries of each block of c follow each other. The entries are on the host.
@@ -53,7 +64,12 @@ struct SparseMatrix {
   const int* offsets;
   const int* columns;
   const void* values;
+  // The same in 64 bits, where the case has those. Only sparse times dense does.
+  const Index* wide_offsets = nullptr;
+  const Index* wide_columns = nullptr;
 };
+
+inline constexpr int widest_product = 128;
 
 /// out = a in, or the solve of a out = in, where a is triangular with sorted rows. Both have `width` columns.
 struct SparseJob {

@@ -1,5 +1,6 @@
 // The loops that a simulation code would write by hand.
 #include <algorithm>
+#include <map>
 #include <numeric>
 #include <utility>
 
@@ -19,34 +20,47 @@ namespace {
 template <class T>
 using Sum = std::conditional_t<std::is_same_v<T, half>, float, T>;
 
-/// A fixed width lets the compiler keep the row in vector registers.
-template <class T, int Width>
-SMALTI_FOR_THIS_PROCESSOR void multiply_rows(const SparseMatrix a, const T* in, T* out, Index first,
-                                             Index last) {
+/// A fixed width lets the compiler keep the row in vector registers. 0 stands for any other.
+template <class T, int Width, class Integer>
+SMALTI_FOR_THIS_PROCESSOR void multiply_rows(const Integer* offsets, const Integer* columns, const T* values,
+                                             int any_width, const T* in, T* out, Index first, Index last) {
+  const int width = Width != 0 ? Width : any_width;
   for (Index i = first; i < last; ++i) {
-    std::array<Sum<T>, Width> sum{};
-    for (int p = a.offsets[i]; p < a.offsets[i + 1]; ++p) {
-      const Sum<T> value = static_cast<const T*>(a.values)[p];
-      const T* x = in + Index{a.columns[p]} * Width;
+    std::array<Sum<T>, Width != 0 ? Width : widest_product> sum;
+    std::fill_n(sum.begin(), width, Sum<T>{});
+    for (Integer p = offsets[i]; p < offsets[i + 1]; ++p) {
+      const Sum<T> value = values[p];
+      const T* x = in + Index{columns[p]} * width;
 #pragma omp simd
-      for (int j = 0; j < Width; ++j) sum[j] += value * x[j];
+      for (int j = 0; j < width; ++j) sum[j] += value * x[j];
     }
-    for (int j = 0; j < Width; ++j) out[i * Width + j] = T(sum[j]);
+    for (int j = 0; j < width; ++j) out[i * width + j] = T(sum[j]);
   }
+}
+
+template <class T, int Width>
+void multiply_rows(const SparseJob& job, const T* in, T* out, Index first, Index last) {
+  const auto with = [&](const auto* offsets, const auto* columns) {
+    multiply_rows<T, Width>(offsets, columns, static_cast<const T*>(job.a.values), job.width, in, out, first,
+                            last);
+  };
+  job.a.wide_columns != nullptr ? with(job.a.wide_offsets, job.a.wide_columns)
+                                : with(job.a.offsets, job.a.columns);
 }
 
 template <class T, int Width>
 SMALTI_FOR_THIS_PROCESSOR void scatter_rows(const SparseJob& job) {
   const SparseMatrix a = job.a;
-  std::vector<Sum<T>> wide(std::is_same_v<T, half> ? Index{a.cols} * Width : 0);
+  const int width = Width != 0 ? Width : job.width;
+  std::vector<Sum<T>> wide(std::is_same_v<T, half> ? Index{a.cols} * width : 0);
   auto* sums = wide.empty() ? static_cast<Sum<T>*>(job.out) : wide.data();
-  std::fill_n(sums, Index{a.cols} * Width, Sum<T>{});
+  std::fill_n(sums, Index{a.cols} * width, Sum<T>{});
   for (Index i = 0; i < a.rows; ++i) {
-    const T* x = static_cast<const T*>(job.in) + i * Width;
+    const T* x = static_cast<const T*>(job.in) + i * width;
     for (int p = a.offsets[i]; p < a.offsets[i + 1]; ++p) {
       const Sum<T> value = static_cast<const T*>(a.values)[p];
 #pragma omp simd
-      for (int j = 0; j < Width; ++j) sums[Index{a.columns[p]} * Width + j] += value * x[j];
+      for (int j = 0; j < width; ++j) sums[Index{a.columns[p]} * width + j] += value * x[j];
     }
   }
   std::ranges::transform(wide, static_cast<T*>(job.out), [](Sum<T> sum) { return T(sum); });
@@ -59,9 +73,9 @@ void multiply(const SparseJob& job, int threads) {
     const Index first = job.a.rows * t / threads;
     const Index last = job.a.rows * (t + 1) / threads;
     const auto* in = static_cast<const T*>(job.in);
-    if (!job.col_major) return multiply_rows<T, Width>(job.a, in, static_cast<T*>(job.out), first, last);
-    for (Index j = 0; j < Width; ++j)
-      multiply_rows<T, 1>(job.a, in + j * job.a.cols, static_cast<T*>(job.out) + j * job.a.rows, first, last);
+    if (!job.col_major) return multiply_rows<T, Width>(job, in, static_cast<T*>(job.out), first, last);
+    for (Index j = 0; j < job.width; ++j)
+      multiply_rows<T, 1>(job, in + j * job.a.cols, static_cast<T*>(job.out) + j * job.a.rows, first, last);
   };
   if (threads == 1) return part(0);
 #pragma omp parallel for num_threads(threads)
@@ -90,10 +104,9 @@ SMALTI_FOR_THIS_PROCESSOR void substitute(const SparseJob& job) {
 void multiply_halves(const BatchedGemm& p, const half* a, const half* b, half* c) {
   for (Index j = 0; j < p.n; ++j) {
     for (Index i = 0; i < p.m; ++i) {
-      float sum = p.beta != 0 ? static_cast<float>(p.beta) * c[i + j * p.m] : 0;
-      for (Index l = 0; l < p.k; ++l)
-        sum += a[p.transpose_a ? l + i * p.k : i + l * p.m] * b[p.transpose_b ? j + l * p.n : l + j * p.k];
-      c[i + j * p.m] = half(sum);
+      float sum = p.beta != 0 ? static_cast<float>(p.beta) * c[i + j * p.ldc()] : 0;
+      for (Index l = 0; l < p.k; ++l) sum += a[p.a_at(i, l)] * b[p.b_at(l, j)];
+      c[i + j * p.ldc()] = half(sum);
     }
   }
 }
@@ -182,9 +195,9 @@ class Plain final : public Peer {
 
   void spmm(const Queue& q, const SparseJob& job, Contenders& out) const override {
     const auto add = [&]<class T>(T) {
-      const auto narrow = job.width == 1 ? multiply<T, 1> : multiply<T, 4>;
-      const auto wide = job.width == 16 ? multiply<T, 16> : multiply<T, 128>;
-      const auto loop = job.width <= 4 ? narrow : wide;
+      const std::map<int, void (*)(const SparseJob&, int)> fixed{
+          {1, multiply<T, 1>}, {4, multiply<T, 4>}, {16, multiply<T, 16>}, {128, multiply<T, 128>}};
+      const auto loop = fixed.contains(job.width) ? fixed.at(job.width) : multiply<T, 0>;
       out.push_back({"serial loop", [=] { loop(job, 1); }});
       if (const int threads = q.device().units; threads > 1 && !job.transposed)
         out.push_back({"plain loop", [=] { loop(job, threads); }});

@@ -151,9 +151,11 @@ class CudaBackend final : public Backend, WaitingKernels, StripKernel {
 
   bool gemm(const GemmProblem& problem) override {
     const ContextScope scope(stream_.context());
-    if (suits_vendor(problem, stream_.limits()) && vendor_.run(problem)) return true;
+    if (suits_vendor(problem) && vendor_.run(problem)) return true;
     if (is_mixed(problem)) {
       tiled_gemm(stream_, problem);
+    } else if (suits_deep_kernel(problem, stream_.limits())) {
+      deep_gemm(stream_, problem, deep_tiling(problem, stream_.limits()));
     } else if (suits_gemv(problem)) {
       gemv(stream_, problem, gemv_tiling(problem, stream_.limits()));
     } else {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstdint>
 
 #include "backend/blas_layout.hpp"
@@ -31,7 +32,7 @@ bool vendor_can(const GemmProblem& p) {
 
 }  // namespace
 
-bool suits_vendor(const GemmProblem& p, const DeviceLimits& limits) {
+bool suits_vendor(const GemmProblem& p) {
   const Index m = p.c.rows;
   const Index n = p.c.cols;
   const Index k = p.a.cols;
@@ -43,9 +44,31 @@ bool suits_vendor(const GemmProblem& p, const DeviceLimits& limits) {
       (p.type == ScalarType::f16 ? m * k > 16384 : p.c.count == 1 && smaller(m, k) >= 1024);
   // With TF32, cuBLAS would need the items of a pointer array to be aligned to 16 bytes.
   const bool rounds = p.tf32 && !p.c.indirect && is_single_type(p.type) && std::min({m, n, k}) >= 64;
-  // Our kernels do not split k among blocks.
-  const bool starved = k >= 4096 && p.c.count * divide_up(m, 16) * divide_up(n, 16) < limits.multiprocessors;
-  return (large || large_gemv || rounds || starved) && vendor_can(p);
+  return (large || large_gemv || rounds) && vendor_can(p);
+}
+
+bool suits_deep_kernel(const GemmProblem& p, const DeviceLimits& limits) {
+  const Index tiles = even_tiles(p.c, deep_tile_side).count;
+  const Index k = p.a.cols;
+  const bool starved = tiles < limits.multiprocessors;
+  if (p.c.cols == 1) return starved && k >= 4096;
+  // It multiplies floats as doubles.
+  if (!starved && is_single_type(p.type) && !limits.fast_doubles) return false;
+  return k >= 32 && tiles < 16 * Index{limits.multiprocessors};
+}
+
+DeepTiling deep_tiling(const GemmProblem& p, const DeviceLimits& limits) {
+  constexpr Index round = 16;  // the terms whose loads go out together
+  const Index tiles = even_tiles(p.c, deep_tile_side).count;
+  const Index k = p.a.cols;
+  const Index resident_warps = 3 * deep_warps * Index{limits.multiprocessors};
+  const Index warps = larger(smaller(resident_warps / tiles, 2 * k / round), divide_up(k, Index{1} << 28));
+  // To join blocks costs a few rounds, and then more for each of them.
+  const auto worth_joining = static_cast<Index>(std::sqrt(static_cast<double>(k) / 4));
+  const Index blocks =
+      std::clamp<Index>(warps / deep_warps, 1, larger<Index>(smaller(k / 256, worth_joining), 1));
+  const int bits = smaller(floor_log2(warps), deep_warp_bits);
+  return {bits, static_cast<int>(blocks), round_up(divide_up(k, blocks << bits), 8)};
 }
 
 bool uses_tensor_cores(const GemmProblem& p, const DeviceLimits& limits) {

@@ -19,6 +19,7 @@ void gemm(Stream& stream, GemmKernels& kernels, const GemmProblem& problem);
 void launch_gemm(const Stream& stream, const GemmProblem& problem, const GemmForm& form,
                  const GemmKernels::Choice& choice);
 void tiled_gemm(const Stream& stream, const GemmProblem& problem);
+void deep_gemm(Stream& stream, GemmProblem problem, const DeepTiling& tiling);
 void gemv(const Stream& stream, const GemmProblem& problem, const GemvTiling& tiling);
 void multiply_stack(Stream& stream, StackKernels& kernels, const StackProblem& problem);
 /// A null kernel stands for the general one.

@@ -112,6 +112,20 @@ TYPED_TEST(GemmRandom, LargeItems) {
   }
 }
 
+TYPED_TEST(GemmRandom, FewResultsOfLongSums) {
+  for (const auto& [count, m, n, k] : {std::array<Index, 4>{1, 1, 1, 40'001},
+                                       {3, 19, 1, 4100},
+                                       {2, 3, 9, 1568},
+                                       {5, 17, 33, 513},
+                                       {1, 58, 2, 275},
+                                       {7, 2, 70, 33},
+                                       {201, 18, 3, 100},
+                                       {1001, 5, 4, 70},
+                                       {1901, 2, 3, 50}}) {
+    for (int turn = 0; turn < 3; ++turn) ASSERT_NO_FATAL_FAILURE(this->check_random_layouts(count, m, n, k));
+  }
+}
+
 TYPED_TEST(GemmRandom, OneColumn) {
   for (int i = 0; i < (on_cpu() ? 100 : 30); ++i) {
     const std::array sizes{pick(this->random, 1, i % 3 == 0 ? 300 : 3),

@@ -77,18 +77,32 @@ TEST(GemmSelection, SamplesCompileForEachArchitecture) {
 
 TEST(GemmRoute, TheVendorTakesOnlyLargeProductsThatItCanKeepTheContractOn) {
   const GemmProblem large = packed_problem(ScalarType::f64, 1024, 1024, 1024, 1);
-  EXPECT_TRUE(suits_vendor(large, hopper));
-  EXPECT_FALSE(suits_vendor(packed_problem(ScalarType::f64, 32, 32, 32, 10'000), hopper));
+  EXPECT_TRUE(suits_vendor(large));
+  EXPECT_FALSE(suits_vendor(packed_problem(ScalarType::f64, 32, 32, 32, 10'000)));
   const auto refuses = [&](const auto& change) {
     GemmProblem p = large;
     change(p);
-    return !suits_vendor(p, hopper);
+    return !suits_vendor(p);
   };
   EXPECT_TRUE(refuses([](GemmProblem& p) { p.mask.bytes = 1; }));
   EXPECT_TRUE(refuses([](GemmProblem& p) { p.alpha.in_memory = true; }));
   EXPECT_TRUE(refuses([](GemmProblem& p) { p.a.conjugate = true; }));
   EXPECT_TRUE(refuses([](GemmProblem& p) { p.b.col_stride = Index{1} << 31; }));
   EXPECT_TRUE(refuses([](GemmProblem& p) { p.b.row_stride = 2; }));
+}
+
+TEST(GemmRoute, TheStretchesOfALongSumCoverItAndFitAnInt) {
+  for (const Index k : {Index{32}, Index{33}, Index{511}, Index{70'001}, Index{1} << 35}) {
+    for (const Index count : {1, 7, 131, 500, 2000}) {
+      const GemmProblem p = packed_problem(ScalarType::f32, 3, 2, k, count);
+      ASSERT_TRUE(suits_deep_kernel(p, hopper));
+      const DeepTiling t = deep_tiling(p, hopper);
+      EXPECT_GE(t.stretch * (t.blocks << t.warp_bits), k);
+      EXPECT_LE(t.stretch, Index{1} << 30);
+      EXPECT_TRUE(t.blocks == 1 || t.warp_bits == deep_warp_bits);
+    }
+  }
+  EXPECT_FALSE(suits_deep_kernel(packed_problem(ScalarType::f64, 32, 32, 32, 10'000), hopper));
 }
 
 TEST(SpmmSelection, KeepsAGroupInAWarpAndBoundsTheWorkspace) {

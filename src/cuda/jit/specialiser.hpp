@@ -18,26 +18,35 @@ class Specialiser {
   };
 
   /// Counts a call that moves `bytes`. Gives `general()` until the form has earned `special()`. A recorded
-  /// call counts for its replays too. Nothing is compiled during the host code's own capture, unless the mode
-  /// is "always".
+  /// call counts for its replays too.
   template <class General, class Special>
   const Choice& choose(const Stream& stream, const Form& form, double bytes, const General& general,
                        const Special& special) {
     Entry& entry = entries_.find(form, [&] { return Entry{general()}; });
     entry.bytes += larger(bytes, least_call_bytes) * (stream.recording() ? expected_replays : 1);
-    if (!entry.settled && entry.bytes >= specialisation_threshold(mode_, kernels_compiled()) &&
-        (mode_ == JitMode::always || stream.recording() || !stream.capturing())) {
+    if (entry.settled) return entry.choice;
+    const int compiled = kernels_compiled();
+    if (entry.bytes >= specialisation_threshold(mode_, compiled) && may_compile(stream)) {
       try {
         if (const Choice choice = special(); choice.kernel != nullptr) entry.choice = choice;
       } catch (const Error&) {  // the general kernel gives the same bits
         if (mode_ == JitMode::always) throw;
       }
       entry.settled = true;
+      if (kernels_compiled() != compiled) pause_end_ = Clock::now() + pause_between_compilations;
     }
     return entry.choice;
   }
 
  private:
+  using Clock = std::chrono::steady_clock;
+
+  /// Not during the host code's own capture. A recording gets no second chance, so it takes no pause.
+  bool may_compile(const Stream& stream) const {
+    return mode_ == JitMode::always || stream.recording() ||
+           (Clock::now() >= pause_end_ && !stream.capturing());
+  }
+
   struct Entry {
     Choice choice;
     double bytes = 0;
@@ -45,6 +54,7 @@ class Specialiser {
   };
 
   JitMode mode_ = jit_mode();
+  Clock::time_point pause_end_;
   RecentTable<Form, Entry, 256> entries_;
 };
 
