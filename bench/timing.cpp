@@ -15,13 +15,7 @@ double seconds_once(const Queue& q, const std::function<void()>& call) {
 
 void await_compilations(const Queue& q, const std::function<void()>& call) {
   constexpr double compilation_seconds = 0.06;  // none is quicker
-  constexpr double quiet_seconds = 0.025;       // longer than the pause after one
-  int slow_calls = 0;
-  for (double quiet = 0; quiet < quiet_seconds && slow_calls < 16;) {
-    const double seconds = seconds_once(q, call);
-    quiet = seconds < compilation_seconds ? quiet + seconds : 0;
-    if (quiet == 0) ++slow_calls;
-  }
+  for (int turn = 0; turn < 16 && seconds_once(q, call) > compilation_seconds;) ++turn;
 }
 
 std::vector<double> median_seconds(const Queue& q, const std::vector<std::function<void()>>& calls,

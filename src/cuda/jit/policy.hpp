@@ -1,8 +1,6 @@
 // When a shape is worth a kernel of its own.
 #pragma once
 
-#include <chrono>
-
 namespace smalti::detail::cuda {
 
 enum class JitMode { off, automatic, always };
@@ -17,8 +15,5 @@ double specialisation_threshold(JitMode mode, int compiled);
 /// What a call counts for at least: a launch takes as long as moving far more, but gains less.
 inline constexpr double least_call_bytes = 256 << 10;
 inline constexpr double expected_replays = 512;
-
-/// Long enough to queue the rest of a call that has many shapes, which so waits for only one of them.
-inline constexpr std::chrono::milliseconds pause_between_compilations{20};
 
 }  // namespace smalti::detail::cuda
