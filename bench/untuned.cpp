@@ -64,7 +64,6 @@ class Suite {
       SpmmCase c{op, width, width > 1 && coin() && coin()};
       c.transposed = c.planned = !c.col_major && coin() && coin();
       c.wide = !c.transposed && coin();
-      if (bench_.settings().type == ScalarType::f16) c.transposed = false;  // cuSPARSE would add in half
       const std::string form =
           message(c.col_major ? " col-major" : "", c.transposed ? " T" : "", c.wide ? " 64-bit" : "");
       if (bench_.wants(op)) measure_spmm(bench_, "untuned", name + form, pattern, c, data_);

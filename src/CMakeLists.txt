@@ -160,6 +160,7 @@ if(SMALTI_HAS_CUDA)
     cuda/stream.cpp
     cuda/strips.cu
     cuda/tiled_gemm.cu
+    cuda/transpose.cu
     cuda/triangular.cu
     cuda/vendor_gemm.cpp
     cuda/vendor_lu.cu)

@@ -7,6 +7,7 @@
 #include <fstream>
 
 #include "backend/elimination.hpp"
+#include "backend/temporary_pool.hpp"
 #include "cpu/entry.hpp"
 #include "cpu/launcher.hpp"
 #include "cpu/operations.hpp"
@@ -56,7 +57,8 @@ class CpuBackend final : public Backend {
 
   Memory allocate(std::size_t bytes) override { return allocate_aligned(bytes); }
   Memory allocate_host(std::size_t bytes) override { return allocate_aligned(bytes); }
-  Memory allocate_temporary(std::size_t bytes) override { return allocate_aligned(bytes); }
+  Memory allocate_temporary(std::size_t bytes) override { return temporaries_.allocate(bytes); }
+  void release_temporaries() noexcept override { temporaries_.trim(); }
   void* staging(std::size_t bytes) override {
     const Memory& memory = staging_.reserve(bytes, allocate_aligned);
     keep_for_replay(memory);
@@ -137,6 +139,7 @@ class CpuBackend final : public Backend {
     return threads_.record(calls);
   }
 
+  TemporaryPool temporaries_{allocate_aligned};
   DeviceInfo device_;
   Threads threads_;
   ForeignTest is_foreign_;

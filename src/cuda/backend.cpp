@@ -163,6 +163,11 @@ class CudaBackend final : public Backend, WaitingKernels, StripKernel {
     }
     return true;
   }
+  bool copy_elements(const CopyProblem& problem) override {
+    if (!suits_transposition(problem)) return false;
+    enter(transpose, problem);
+    return true;
+  }
   bool spmm(const SpmmProblem& problem) override {
     if (!suits_spmm_kernel(problem)) return false;
     enter(cuda::spmm, problem, select_spmm(problem, stream_.limits()));

@@ -21,6 +21,8 @@ void launch_gemm(const Stream& stream, const GemmProblem& problem, const GemmFor
 void tiled_gemm(const Stream& stream, const GemmProblem& problem);
 void deep_gemm(Stream& stream, GemmProblem problem, const DeepTiling& tiling);
 void gemv(const Stream& stream, const GemmProblem& problem, const GemvTiling& tiling);
+bool suits_transposition(const CopyProblem& problem);
+void transpose(Stream& stream, const CopyProblem& problem);
 void multiply_stack(Stream& stream, StackKernels& kernels, const StackProblem& problem);
 /// A null kernel stands for the general one.
 void launch_stack(Stream& stream, const StackProblem& problem, const StackTiling& tiling, CUkernel kernel);

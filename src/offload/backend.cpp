@@ -1,8 +1,8 @@
 // A queue with no kernels of its own: every operation, and the sort, comes from src/portable.
 #include <cstring>
 
+#include "backend/temporary_pool.hpp"
 #include "offload/launcher.hpp"
-#include "offload/temporaries.hpp"
 
 namespace smalti::detail::offload {
 namespace {
@@ -34,9 +34,7 @@ class OffloadBackend final : public Backend {
     std::memset(memory.get(), 0, bytes);
     return memory;
   }
-  Memory allocate_temporary(std::size_t bytes) override {
-    return bytes == 0 ? nullptr : temporaries_.allocate(bytes);
-  }
+  Memory allocate_temporary(std::size_t bytes) override { return temporaries_.allocate(bytes); }
   void release_temporaries() noexcept override { temporaries_.trim(); }
   void* staging(std::size_t bytes) override {
     const Memory& memory = staging_.reserve(bytes, std::bind_front(&Runtime::allocate, runtime_.get()));
@@ -61,7 +59,7 @@ class OffloadBackend final : public Backend {
   std::unique_ptr<Runtime> runtime_;
   FaultSlot faults_{allocate_host(FaultSlot::bytes)};
   StepRecorder recorder_;
-  Temporaries temporaries_{*runtime_};
+  TemporaryPool temporaries_{[this](std::size_t bytes) { return runtime_->allocate(bytes); }};
   GrowingBuffer staging_;
   OffloadLauncher launcher_{*runtime_, recorder_, faults_};
 };
