@@ -154,8 +154,8 @@ class CudaBackend final : public Backend, WaitingKernels, StripKernel {
     if (suits_vendor(problem) && vendor_.run(problem)) return true;
     if (is_mixed(problem)) {
       tiled_gemm(stream_, problem);
-    } else if (suits_deep_kernel(problem, stream_.limits())) {
-      deep_gemm(stream_, problem, deep_tiling(problem, stream_.limits()));
+    } else if (const int parts = deep_parts(problem, stream_.limits()); parts > 0) {
+      deep_gemm(stream_, problem, parts);
     } else if (suits_gemv(problem)) {
       gemv(stream_, problem, gemv_tiling(problem, stream_.limits()));
     } else {

@@ -8,10 +8,10 @@ namespace {
 
 using GeneralKernel = void (*)(GemmForm, GemmTiling, GemmData);
 
-template <class T, class Tile, int Unroll>
+template <class T, class Tile, int Unroll, bool Ahead = false>
 __global__ __launch_bounds__(general_threads) void general_gemm(const GemmForm form, const GemmTiling tiling,
                                                                 const GemmData data) {
-  run_gemm<T, Tile, Unroll, 0>(form, tiling, data);
+  run_gemm<T, Tile, Unroll, 0, Ahead>(form, tiling, data);
 }
 
 template <class T, template <class, int, int> class Tile, Atoms Small, Atoms Large>
@@ -20,8 +20,12 @@ GeneralKernel general_kernel(const GemmTiling& tiling) {
   return general_gemm < T, Tile<T, Large.m, Large.n>, is_complex<T> ? 1 : 2 > ;
 }
 
-GeneralKernel general_kernel(ScalarType type, const GemmTiling& tiling) {
-  return with_any_type(type, [&]<class T>(T) -> GeneralKernel {
+GeneralKernel general_kernel(const GemmForm& form, const GemmTiling& tiling) {
+  return with_any_type(static_cast<ScalarType>(form.type), [&]<class T>(T) -> GeneralKernel {
+    constexpr Atoms small = general_tensor_atoms[0];
+    // Few warps cannot hide each other's waits.
+    if (tiling.tensor != 0 && form.few_items != 0 && form.k >= 16)
+      return general_gemm<T, TensorTile<T, small.m, small.n>, steps_ahead<T>, true>;
     if (tiling.tensor != 0)
       return general_kernel<T, TensorTile, general_tensor_atoms[0], general_tensor_atoms[1]>(tiling);
     return general_kernel<T, ThreadTile, general_thread_atoms[0], general_thread_atoms[1]>(tiling);
@@ -49,7 +53,7 @@ void launch_gemm(const Stream& stream, const GemmProblem& p, const GemmForm& for
     if (choice.kernel != nullptr) {
       stream.launch(choice.kernel, shape, data);
     } else {
-      stream.launch(general_kernel(p.type, t), shape, form, t, data);
+      stream.launch(general_kernel(form, t), shape, form, t, data);
     }
   });
 }

@@ -47,28 +47,14 @@ bool suits_vendor(const GemmProblem& p) {
   return (large || large_gemv || rounds) && vendor_can(p);
 }
 
-bool suits_deep_kernel(const GemmProblem& p, const DeviceLimits& limits) {
-  const Index tiles = even_tiles(p.c, deep_tile_side).count;
+int deep_parts(const GemmProblem& p, const DeviceLimits& limits) {
   const Index k = p.a.cols;
-  const bool starved = tiles < limits.multiprocessors;
-  if (p.c.cols == 1) return starved && k >= 4096;
-  // It multiplies floats as doubles.
-  if (!starved && is_single_type(p.type) && !limits.fast_doubles) return false;
-  return k >= 32 && tiles < 16 * Index{limits.multiprocessors};
-}
-
-DeepTiling deep_tiling(const GemmProblem& p, const DeviceLimits& limits) {
-  constexpr Index round = 16;  // the terms whose loads go out together
-  const Index tiles = even_tiles(p.c, deep_tile_side).count;
-  const Index k = p.a.cols;
-  const Index resident_warps = 3 * deep_warps * Index{limits.multiprocessors};
-  const Index warps = larger(smaller(resident_warps / tiles, 2 * k / round), divide_up(k, Index{1} << 28));
-  // To join blocks costs a few rounds, and then more for each of them.
-  const auto worth_joining = static_cast<Index>(std::sqrt(static_cast<double>(k) / 4));
-  const Index blocks =
-      std::clamp<Index>(warps / deep_warps, 1, larger<Index>(smaller(k / 256, worth_joining), 1));
-  const int bits = smaller(floor_log2(warps), deep_warp_bits);
-  return {bits, static_cast<int>(blocks), round_up(divide_up(k, blocks << bits), 8)};
+  if (k < (p.c.cols == 1 ? 4096 : 128) || is_mixed(p)) return 0;
+  const Index resident = 2 * Index{limits.multiprocessors};
+  const Index fitting = resident / even_tiles(p.c, deep_tile_side).count;
+  // To join blocks costs as much as some hundred terms, and then more for each of them.
+  const auto worth_joining = smaller(k / 512, static_cast<Index>(std::sqrt(static_cast<double>(k) / 4)));
+  return static_cast<int>(smaller(fitting, larger<Index>(worth_joining, 1)));
 }
 
 bool uses_tensor_cores(const GemmProblem& p, const DeviceLimits& limits) {

@@ -14,19 +14,11 @@ bool suits_vendor(const GemmProblem& problem);
 bool uses_tensor_cores(const GemmProblem& problem, const DeviceLimits& limits);
 
 inline constexpr int deep_tile_side = 16;
-inline constexpr int deep_warp_bits = 3;
-inline constexpr int deep_warps = 1 << deep_warp_bits;
+inline constexpr int deep_warps = 8;
 
-/// How the sum of a tile is cut up.
-struct DeepTiling {
-  int warp_bits;  ///< It has 2^warp_bits warps in a block.
-  int blocks;     ///< More than one only if it has all their warps.
-  Index stretch;  ///< The terms of one warp.
-};
-
-/// Whether the results are too few to fill the device, and their sums long enough to share.
-bool suits_deep_kernel(const GemmProblem& problem, const DeviceLimits& limits);
-DeepTiling deep_tiling(const GemmProblem& problem, const DeviceLimits& limits);
+/// The blocks of the deep kernel that share the sum of one tile. 0 unless the results are too few to fill the
+/// device, and their sums long enough to share.
+int deep_parts(const GemmProblem& problem, const DeviceLimits& limits);
 
 inline constexpr int gemv_thread_bits = 8;
 inline constexpr int gemv_threads = 1 << gemv_thread_bits;

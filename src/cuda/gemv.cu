@@ -8,19 +8,23 @@
 namespace smalti::detail::cuda {
 namespace {
 
-template <class T>
+/// `Alignment` is that of both operands. A complex number loads whole only if that is its size.
+template <int Alignment, class T>
 __device__ SumOf<T> partial_sum(const T* a, Index a_step, const T* x, Index x_step, Index terms,
                                 bool conjugate_x) {
   using S = SumOf<T>;
   constexpr int batch = sizeof(T) == 16 ? 4 : 8;
   S sum{};
+  const auto load = [](const T* at) {
+    return *static_cast<const T*>(__builtin_assume_aligned(at, Alignment));
+  };
   const auto add = [&](int count) {
     T left[batch] = {};
     T right[batch] = {};
 #pragma unroll
     for (int e = 0; e < batch; ++e, a += a_step, x += x_step) {
       __builtin_assume(__isGlobal(a) && __isGlobal(x));
-      if (e < count) left[e] = *a, right[e] = *x;
+      if (e < count) left[e] = load(a), right[e] = load(x);
     }
 #pragma unroll
     for (int e = 0; e < batch; ++e)
@@ -51,11 +55,16 @@ __global__ __launch_bounds__(gemv_threads,
 
   S sum{};
   if (adds) {  // conj(a) x is conj(a conj(x))
-    sum = partial_sum(item_data<T>(p.a, item) + row * p.a.row_stride + slice * p.a.col_stride,
-                      p.a.col_stride << t.slice_bits, item_data<T>(p.b, item) + slice * p.b.row_stride,
-                      p.b.row_stride << t.slice_bits,
-                      (p.a.cols - slice + (1 << t.slice_bits) - 1) >> t.slice_bits,
-                      p.a.conjugate != p.b.conjugate);
+    const T* a = item_data<T>(p.a, item) + row * p.a.row_stride + slice * p.a.col_stride;
+    const T* x = item_data<T>(p.b, item) + slice * p.b.row_stride;
+    const auto sum_with = [&]<int Alignment>() {
+      return partial_sum<Alignment>(a, p.a.col_stride << t.slice_bits, x, p.b.row_stride << t.slice_bits,
+                                    (p.a.cols - slice + (1 << t.slice_bits) - 1) >> t.slice_bits,
+                                    p.a.conjugate != p.b.conjugate);
+    };
+    const bool whole =
+        !is_complex<T> || (reinterpret_cast<Index>(a) | reinterpret_cast<Index>(x)) % sizeof(T) == 0;
+    sum = whole ? sum_with.template operator()<sizeof(T)>() : sum_with.template operator()<alignof(T)>();
   }
 
   // Slices in one warp meet by shuffles, and the rest in shared memory.

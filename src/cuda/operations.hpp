@@ -19,7 +19,7 @@ void gemm(Stream& stream, GemmKernels& kernels, const GemmProblem& problem);
 void launch_gemm(const Stream& stream, const GemmProblem& problem, const GemmForm& form,
                  const GemmKernels::Choice& choice);
 void tiled_gemm(const Stream& stream, const GemmProblem& problem);
-void deep_gemm(Stream& stream, GemmProblem problem, const DeepTiling& tiling);
+void deep_gemm(Stream& stream, const GemmProblem& problem, int parts);
 void gemv(const Stream& stream, const GemmProblem& problem, const GemvTiling& tiling);
 bool suits_transposition(const CopyProblem& problem);
 void transpose(Stream& stream, const CopyProblem& problem);

@@ -118,10 +118,8 @@ TYPED_TEST(GemmRandom, FewResultsOfLongSums) {
                                        {2, 3, 9, 1568},
                                        {5, 17, 33, 513},
                                        {1, 58, 2, 275},
-                                       {7, 2, 70, 33},
-                                       {201, 18, 3, 100},
-                                       {1001, 5, 4, 70},
-                                       {1901, 2, 3, 50}}) {
+                                       {7, 2, 70, 129},
+                                       {201, 18, 3, 300}}) {
     for (int turn = 0; turn < 3; ++turn) ASSERT_NO_FATAL_FAILURE(this->check_random_layouts(count, m, n, k));
   }
 }

@@ -91,18 +91,11 @@ TEST(GemmRoute, TheVendorTakesOnlyLargeProductsThatItCanKeepTheContractOn) {
   EXPECT_TRUE(refuses([](GemmProblem& p) { p.b.row_stride = 2; }));
 }
 
-TEST(GemmRoute, TheStretchesOfALongSumCoverItAndFitAnInt) {
-  for (const Index k : {Index{32}, Index{33}, Index{511}, Index{70'001}, Index{1} << 35}) {
-    for (const Index count : {1, 7, 131, 500, 2000}) {
-      const GemmProblem p = packed_problem(ScalarType::f32, 3, 2, k, count);
-      ASSERT_TRUE(suits_deep_kernel(p, hopper));
-      const DeepTiling t = deep_tiling(p, hopper);
-      EXPECT_GE(t.stretch * (t.blocks << t.warp_bits), k);
-      EXPECT_LE(t.stretch, Index{1} << 30);
-      EXPECT_TRUE(t.blocks == 1 || t.warp_bits == deep_warp_bits);
-    }
-  }
-  EXPECT_FALSE(suits_deep_kernel(packed_problem(ScalarType::f64, 32, 32, 32, 10'000), hopper));
+TEST(GemmRoute, OnlyFewLongSumsAreShared) {
+  EXPECT_GT(deep_parts(packed_problem(ScalarType::f32, 3, 2, 70'001, 1), hopper), 1);
+  EXPECT_EQ(deep_parts(packed_problem(ScalarType::f32, 3, 2, 70'001, 200), hopper), 1);
+  EXPECT_EQ(deep_parts(packed_problem(ScalarType::f32, 3, 2, 70'001, 10'000), hopper), 0);
+  EXPECT_EQ(deep_parts(packed_problem(ScalarType::f64, 32, 32, 32, 1), hopper), 0);
 }
 
 TEST(SpmmSelection, KeepsAGroupInAWarpAndBoundsTheWorkspace) {

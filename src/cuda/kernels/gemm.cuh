@@ -49,11 +49,6 @@ struct Operand {
   }
 };
 
-template <class T>
-__device__ Panel<T, false> panel_of(const Piece<T>& lines, int extent, bool conjugate) {
-  return {lines.data, lines.row_stride, lines.col_stride, extent, conjugate};
-}
-
 /// The tile that a team owns.
 struct Task {
   Index item, row, col;
@@ -109,7 +104,7 @@ __device__ void add_staged(Tile& tile, const Panel<T, false>& a, const char* a_e
   if (rest != 0) multiply(whole, rest);
 }
 
-template <class T, class Tile, int Unroll, int Stages>
+template <class T, class Tile, int Unroll, int Stages, bool Ahead = false>
 __device__ __forceinline__ void run_gemm(const GemmForm& form, const GemmTiling& tiling,
                                          const GemmData& data) {
   using Sum = SumOf<T>;
@@ -158,6 +153,8 @@ __device__ __forceinline__ void run_gemm(const GemmForm& form, const GemmTiling&
         panel_of(b.piece.transposed().block(task.col, 0, task.cols, form.k), task.cols, b.conjugate);
     if constexpr (Stages > 0) {
       add_staged<Unroll, Stages>(tile, rows, a.end, cols, b.end, form, tiling, shared, mate, live && adds);
+    } else if constexpr (Ahead) {
+      if (adds) tile.template add_ahead<Unroll>(rows, cols, form.k);
     } else if (adds) {
       tile.template add<Unroll>(rows, cols, form.k);
     }

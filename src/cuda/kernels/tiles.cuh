@@ -2,7 +2,7 @@
 // from zero, so a result's bits depend on neither the tile's size nor where the operands are read from.
 #pragma once
 
-#include "backend/arithmetic.hpp"
+#include "backend/problems.hpp"
 #include "cuda/limits.hpp"
 
 namespace smalti::detail::cuda {
@@ -27,6 +27,11 @@ struct Panel {
     }
   }
 };
+
+template <class T>
+__device__ Panel<T, false> panel_of(const Piece<T>& lines, int extent, bool conjugate) {
+  return {lines.data, lines.row_stride, lines.col_stride, extent, conjugate};
+}
 
 /// Which of a team's workers this is. Workers take atoms in turn, so neighbours touch neighbouring memory.
 struct Worker {
@@ -164,6 +169,10 @@ struct TensorStep<half> {
   }
 };
 
+/// For `add_ahead`, in 128 registers.
+template <class T>
+inline constexpr int steps_ahead = is_complex<T> ? 2 : 4;
+
 /// One warp's atoms. All its lanes must call `add` together.
 template <class T, int AtomsM, int AtomsN>
 class TensorTile {
@@ -181,6 +190,33 @@ class TensorTile {
 #pragma unroll Unroll
     for (Index s = 0; s < steps; ++s) step(a, b, s * Step::depth, Step::depth);
     if (depth % Step::depth != 0) step(a, b, steps * Step::depth, static_cast<int>(depth % Step::depth));
+  }
+
+  /// The same for operands in global memory whose strides are not constants. The loads of `Steps` steps go
+  /// out together, where the compiler would have each step wait for its own. That takes more registers.
+  template <int Steps>
+  __device__ void add_ahead(Panel<T, false> a, Panel<T, false> b, Index depth) {
+    constexpr int round = Steps * Step::depth;
+    if (depth >= round) {
+      Fragments held[Steps];
+      const auto load_next = [&](Fragments& f) {
+        f = load(a, b, 0, Step::depth);
+        a.data += Step::depth * a.k_stride;
+        b.data += Step::depth * b.k_stride;
+      };
+#pragma unroll
+      for (int s = 0; s < Steps; ++s) load_next(held[s]);
+#pragma unroll 1
+      for (depth -= round; depth >= round; depth -= round) {
+#pragma unroll
+        for (int s = 0; s < Steps; ++s) multiply(held[s]);
+#pragma unroll
+        for (int s = 0; s < Steps; ++s) load_next(held[s]);
+      }
+#pragma unroll
+      for (int s = 0; s < Steps; ++s) multiply(held[s]);
+    }
+    add_in_rounds<Steps>(a, b, static_cast<int>(depth));
   }
 
   /// The same for a short depth that is not a constant: the loads of `Steps` steps go out together, however
@@ -236,7 +272,7 @@ class TensorTile {
 #pragma unroll
     for (int i = 0; i < AtomsM; ++i) {
       f.low[i] = Step::load(a, row(i), k, slot(), end);
-      f.high[i] = AtomsM > 1 || a.extent > 8 ? Step::load(a, row(i) + 8, k, slot(), end) : f.low[i];
+      f.high[i] = Step::load(a, row(i) + 8, k, slot(), AtomsM > 1 || a.extent > 8 ? end : 0);
     }
 #pragma unroll
     for (int j = 0; j < AtomsN; ++j) f.factors[j] = Step::load(b, first_col(j) + group(), k, slot(), end);
