@@ -37,11 +37,9 @@ void add_gemms(const CublasHandle& handle, const BatchedGemm& p, Contenders& out
                                   p.a_size(), p.b, type, p.ldb(), p.b_size(), beta.get(), p.c, type, p.ldc(),
                                   p.c_size(), p.count, compute_type(p.type), CUBLAS_GEMM_DEFAULT);
                  }});
-  // In half, that call needs its items aligned to as much as 16 bytes, by their inner size.
-  const Index alignment = p.type != ScalarType::f16 ? 1 : p.k % 8 == 0 ? 16 : p.k % 2 == 0 ? 4 : 1;
-  const Index starts = reinterpret_cast<Index>(p.a) | reinterpret_cast<Index>(p.b) |
-                       reinterpret_cast<Index>(p.c) | 2 * (p.a_size() | p.b_size() | p.c_size());
-  if (p.count > 1 && starts % alignment == 0) out.push_back(by_pointers(handle, p));
+  // That call cannot see the pointers, and in half takes them to be as aligned as the columns are.
+  const bool aligned = p.type != ScalarType::f16 || reinterpret_cast<std::uintptr_t>(p.a) % 16 == 0;
+  if (p.count > 1 && aligned) out.push_back(by_pointers(handle, p));
 }
 
 /// A batch may not name a block of c twice, so there is one for each shape and each place within a run.

@@ -23,9 +23,10 @@ GeneralKernel general_kernel(const GemmTiling& tiling) {
 GeneralKernel general_kernel(const GemmForm& form, const GemmTiling& tiling) {
   return with_any_type(static_cast<ScalarType>(form.type), [&]<class T>(T) -> GeneralKernel {
     constexpr Atoms small = general_tensor_atoms[0];
-    // Few warps cannot hide each other's waits.
-    if (tiling.tensor != 0 && form.few_items != 0 && form.k >= 16)
+    if (form.few_items != 0 && form.k >= 16) {  // few warps cannot hide each other's waits
+      if (tiling.tensor == 0) return general_gemm<T, ThreadTile<T, 1, 1>, 2 * steps_ahead<T>, true>;
       return general_gemm<T, TensorTile<T, small.m, small.n>, steps_ahead<T>, true>;
+    }
     if (tiling.tensor != 0)
       return general_kernel<T, TensorTile, general_tensor_atoms[0], general_tensor_atoms[1]>(tiling);
     return general_kernel<T, ThreadTile, general_thread_atoms[0], general_thread_atoms[1]>(tiling);

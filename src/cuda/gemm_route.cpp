@@ -1,6 +1,7 @@
 #include "cuda/gemm_route.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstdint>
@@ -48,13 +49,21 @@ bool suits_vendor(const GemmProblem& p) {
 }
 
 int deep_parts(const GemmProblem& p, const DeviceLimits& limits) {
+  // The shortest sums that repay one, two and three waves of blocks.
+  constexpr std::array<Index, 3> least_depths{64, 512, 1536};
   const Index k = p.a.cols;
-  if (k < (p.c.cols == 1 ? 4096 : 128) || is_mixed(p)) return 0;
+  if (k < (p.c.cols == 1 ? 4096 : least_depths[0]) || is_mixed(p)) return 0;
+  const Index tiles = even_tiles(p.c, deep_tile_side).count;
   const Index resident = 2 * Index{limits.multiprocessors};
-  const Index fitting = resident / even_tiles(p.c, deep_tile_side).count;
+  if (tiles > resident) {
+    const Index wave = (tiles - 1) / resident;
+    // It multiplies floats as doubles.
+    const bool slow = is_single_type(p.type) && !limits.fast_doubles;
+    return !slow && p.c.cols > 1 && wave < std::ssize(least_depths) && k >= least_depths.at(wave) ? 1 : 0;
+  }
   // To join blocks costs as much as some hundred terms, and then more for each of them.
-  const auto worth_joining = smaller(k / 512, static_cast<Index>(std::sqrt(static_cast<double>(k) / 4)));
-  return static_cast<int>(smaller(fitting, larger<Index>(worth_joining, 1)));
+  if (k < 768) return 1;
+  return static_cast<int>(std::min({resident / tiles, k / 256, static_cast<Index>(std::sqrt(k) / 2)}));
 }
 
 bool uses_tensor_cores(const GemmProblem& p, const DeviceLimits& limits) {

@@ -119,7 +119,9 @@ TYPED_TEST(GemmRandom, FewResultsOfLongSums) {
                                        {5, 17, 33, 513},
                                        {1, 58, 2, 275},
                                        {7, 2, 70, 129},
-                                       {201, 18, 3, 300}}) {
+                                       {201, 18, 3, 600},
+                                       {3, 3, 4, 63},
+                                       {150, 20, 9, 200}}) {
     for (int turn = 0; turn < 3; ++turn) ASSERT_NO_FATAL_FAILURE(this->check_random_layouts(count, m, n, k));
   }
 }

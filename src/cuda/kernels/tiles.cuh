@@ -64,6 +64,25 @@ class ThreadTile {
     }
   }
 
+  /// As a TensorTile's, for a tile of one element.
+  template <int Steps>
+  __device__ void add_ahead(const Panel<T, false>& a, const Panel<T, false>& b, Index depth) {
+    static_assert(AtomsM == 1 && AtomsN == 1);
+#pragma unroll 1
+    for (Index k = 0; k < depth; k += Steps) {
+      T left[Steps];
+      T right[Steps];
+#pragma unroll
+      for (int s = 0; s < Steps; ++s) {
+        left[s] = a(row(0), smaller(k + s, depth - 1));
+        right[s] = b(col(0), smaller(k + s, depth - 1));
+      }
+#pragma unroll
+      for (int s = 0; s < Steps; ++s)
+        sums_[0][0] = k + s < depth ? multiply_add(Sum(left[s]), Sum(right[s]), sums_[0][0]) : sums_[0][0];
+    }
+  }
+
   template <int Steps, class Panel>
   __device__ void add_in_rounds(const Panel& a, const Panel& b, int depth) {
     add<Steps>(a, b, depth);
