@@ -108,6 +108,7 @@ class CpuBackend final : public Backend {
     threads_.perform(cpu::spmm, problem);
     return true;
   }
+  bool wants_row_major(const SpmmProblem& problem) const override { return repays_row_major(problem); }
   bool orders_stacks() const override { return true; }
   bool multiply_stack(const StackProblem& problem) override {
     threads_.perform(cpu::multiply_stack, problem);

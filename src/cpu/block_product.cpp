@@ -16,6 +16,7 @@ class RowMultiplier {
   RowMultiplier(const BlockProduct& p, const BlockWork& work)
       : p_(p),
         tiny_(work.terms < tiny_terms * work.products),
+        side_(common_side(p)),
         feed_({factor_value<T>(p.alpha, 0), p.a.conjugate, p.b.conjugate, p.b.row_major},
               steps_for(p.type, (p.a.elements / p.a.count) + (p.b.elements / p.b.count))) {}
 
@@ -28,7 +29,11 @@ class RowMultiplier {
     for (Index slot = 0; slot < count_; ++slot)
       slots_[c.columns[first_ + slot] % table_size] = static_cast<unsigned>(slot);
     fetch_rows_of_b(row);
-    tiny_ ? multiply_at_once(row) : sort_and_multiply(row);
+    switch (side_) {
+      case 2: return multiply_at_once<2>(row);
+      case 3: return multiply_at_once<3>(row);
+      default: return tiny_ ? multiply_at_once<0>(row) : sort_and_multiply(row);
+    }
   }
 
   void finish() { feed_.finish(); }
@@ -38,6 +43,13 @@ class RowMultiplier {
   static constexpr double tiny_terms = 40;
 
   static constexpr unsigned table_size = 8192;
+
+  /// Of all blocks, if they are real, square and column-major, and otherwise 0.
+  static Index common_side(const BlockProduct& p) {
+    const Index side = p.a.even_height;
+    const bool square = p.a.even_width == side && p.b.even_width == side;
+    return square && !is_complex<T> && !p.a.row_major && !p.b.row_major ? side : 0;
+  }
 
   struct Pair {
     Term<T> term;
@@ -80,28 +92,36 @@ class RowMultiplier {
     }
   }
 
+  /// Unless it is 0, `Side` is the common side, and the compiler then unrolls a product.
+  template <Index Side>
   void multiply_at_once(Index row) {
     const T alpha = factor_value<T>(p_.alpha, 0);
     for (Index left = p_.a.begin(row); left < p_.a.end(row); ++left) {
-      const MatrixView<T> a = p_.a.block<T>(left);
+      const MatrixView<T> given = p_.a.block<T>(left);
       for_each_product(left, [&](Index right, unsigned slot) {
-        const MatrixView<T> b = p_.b.block<T>(right, a.cols(), p_.b.width(p_.b.columns[right]));
-        T* c = p_.c.data<T>(first_ + slot);
-        const auto term = [&](Index i, Index j, Index l) {
-          return conjugate_if(p_.a.conjugate, a(i, l)) * conjugate_if(p_.b.conjugate, b(l, j));
-        };
-        if (a.rows() * a.cols() * b.cols() == 1) {
-          *c = multiply_add(alpha, term(0, 0, 0), *c);
-          return;
-        }
-        for (Index j = 0; j < b.cols(); ++j) {
-          for (Index i = 0; i < a.rows(); ++i, ++c) {
-            T sum = term(i, j, 0);
-            for (Index l = 1; l < a.cols(); ++l) sum += term(i, j, l);
-            *c = multiply_add(alpha, sum, *c);
-          }
-        }
+        const MatrixView<T> a = Side != 0 ? col_major(given.data(), Side, Side) : given;
+        const MatrixView<T> b = Side != 0 ? col_major(p_.b.data<T>(right), Side, Side)
+                                          : p_.b.block<T>(right, a.cols(), p_.b.width(p_.b.columns[right]));
+        add_product(alpha, a, b, p_.c.data<T>(first_ + slot));
       });
+    }
+  }
+
+  [[gnu::always_inline]] void add_product(T alpha, const MatrixView<T>& a, const MatrixView<T>& b,
+                                          T* __restrict c) const {
+    const auto term = [&](Index i, Index j, Index l) {
+      return conjugate_if(p_.a.conjugate, a(i, l)) * conjugate_if(p_.b.conjugate, b(l, j));
+    };
+    if (a.rows() * a.cols() * b.cols() == 1) {
+      *c = multiply_add(alpha, term(0, 0, 0), *c);
+      return;
+    }
+    for (Index j = 0; j < b.cols(); ++j) {
+      for (Index i = 0; i < a.rows(); ++i, ++c) {
+        T sum = term(i, j, 0);
+        for (Index l = 1; l < a.cols(); ++l) sum += term(i, j, l);
+        *c = multiply_add(alpha, sum, *c);
+      }
     }
   }
 
@@ -161,6 +181,7 @@ class RowMultiplier {
 
   const BlockProduct p_;
   const bool tiny_;
+  const Index side_;
   std::vector<unsigned> slots_ = std::vector<unsigned>(table_size);  // a guess at the slot of each column
   Index first_ = 0, count_ = 0;                                      // the task's blocks of c
   std::vector<Left> row_;

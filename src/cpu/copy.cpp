@@ -1,4 +1,5 @@
 // Transposed copies on the CPU. A thread takes a range of tiles, each of which stays in the L1 cache.
+#include "backend/dispatch.hpp"
 #include "cpu/operations.hpp"
 #include "cpu/packing.hpp"
 #include "cpu/runs.hpp"
@@ -6,8 +7,8 @@
 namespace smalti::detail::cpu {
 
 bool is_plain_transposition(const CopyProblem& p) {
-  const bool whole_words = p.to_type == ScalarType::f32 || p.to_type == ScalarType::f64;
-  return !p.adds && p.from_type == p.to_type && whole_words && has_runs(p.to) && has_runs(transposed(p.from));
+  const bool as_it_is = !p.adds && p.from_type == p.to_type && !p.from.conjugate;
+  return as_it_is && p.to_type != ScalarType::f16 && has_runs(p.to) && has_runs(transposed(p.from));
 }
 
 void copy_transposed(Threads& threads, const CopyProblem& p) {
@@ -21,7 +22,7 @@ void copy_transposed(Threads& threads, const CopyProblem& p) {
     }
   };
   threads.run(threads.worth(cycles_to_pass(p.to, p.to_type, 4)), [&](Share share) {
-    p.to_type == ScalarType::f32 ? copy_tiles(float{}, share) : copy_tiles(double{}, share);
+    with_blas_type(p.to_type, [&](auto scalar) { copy_tiles(scalar, share); });
   });
 }
 

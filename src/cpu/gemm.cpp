@@ -56,11 +56,21 @@ void fetch(Piece<T> block) {
   }
 }
 
+/// A complex tile reads two or three columns of b along k. Where that is across its memory, and b outgrows
+/// the L1 cache, a copy repays itself over enough rows.
+bool repays_packed_b(const GemmProblem& p) {
+  const Index size = size_of(p.type);
+  return is_complex_type(p.type) && p.b.row_stride != 1 && p.a.cols >= 32 && p.c.rows * size >= 512 &&
+         p.a.cols * p.c.cols * size > 64 << 10;
+}
+
 /// Whether every item can go to the tiles as it lies, and whole.
 bool is_direct(const GemmProblem& p) {
   return p.type != ScalarType::f16 && !is_mixed(p) && p.a.row_stride == 1 && p.c.row_stride == 1 &&
-         is_in_place(p) && p.a.cols > 0 && p.a.cols <= block_depth && p.c.cols <= block_cols &&
-         p.c.rows * p.a.cols <= block_rows * block_depth && (p.c.rows <= block_rows || p.c.count >= 3);
+         is_in_place(p) && p.a.cols > 0 && p.a.cols <= block_depth &&
+         (p.c.cols <= block_cols || (p.c.rows <= 16 && p.c.count >= 3)) &&
+         p.c.rows * p.a.cols <= block_rows * block_depth && (p.c.rows <= block_rows || p.c.count >= 3) &&
+         !repays_packed_b(p);
 }
 
 template <class T>
@@ -147,15 +157,15 @@ class Blocks {
                               c.cols,
                               a.cols,
                               pack_a ? c.rows : a.col_stride,
-                              converts ? 1 : b.row_stride,
-                              converts ? a.cols : b.col_stride,
+                              pack_b_ ? 1 : b.row_stride,
+                              pack_b_ ? a.cols : b.col_stride,
                               pack_c ? c.rows : c.col_stride,
                               p_.a.conjugate,
                               p_.b.conjugate};
-      if (!converts && b.row_stride != 1 && comes_from_memory(p_)) fetch(b);
+      if (from_memory_ && b.row_stride != 1) fetch(b);
       if (tiling_.layout != layout) tiling_ = tile_gemm<S>(layout);
       tiling_.run({{pack_a ? pack(a, packed_a) : reinterpret_cast<S*>(a.data)},
-                   {converts ? pack(b, packed_b) : reinterpret_cast<S*>(b.data)},
+                   {pack_b_ ? pack(b, packed_b) : reinterpret_cast<S*>(b.data)},
                    {pack_c ? packed_c : reinterpret_cast<S*>(c.data)},
                    0,
                    1,
@@ -168,6 +178,8 @@ class Blocks {
   const GemmProblem& p_;
   Sizes sizes_;
   S* scratch_;
+  bool pack_b_ = converts || repays_packed_b(p_);
+  bool from_memory_ = !converts && comes_from_memory(p_);
   GemmTiling<S> tiling_{};
 };
 
@@ -201,10 +213,7 @@ void multiply_blocks(Threads& threads, const GemmProblem& p) {
   });
 }
 
-}  // namespace
-
-void gemm(Threads& threads, const GemmProblem& p) {
-  if (update_columns(threads, p) || gemv(threads, p) || system_gemm(threads, p)) return;
+void multiply_by_tiles(Threads& threads, const GemmProblem& p) {
   if (!is_direct(p)) return with_any_type(p.type, [&]<class T>(T) { multiply_blocks<T>(threads, p); });
   const auto count = static_cast<int>(std::min<Index>(p.c.count, threads.worth(cycles_for(p))));
   with_blas_type(p.type, [&]<class T>(T) {
@@ -212,6 +221,31 @@ void gemm(Threads& threads, const GemmProblem& p) {
     threads.run(count,
                 [p](Share share) { multiply_items<T>(p, share.begin(p.c.count), share.end(p.c.count)); });
   });
+}
+
+/// c' = b' a'.
+GemmProblem turned(GemmProblem p) {
+  std::swap(p.a, p.b);
+  for (Dense* operand : {&p.a, &p.b, &p.z, &p.c}) {
+    *operand = transposed(*operand);
+    if (operand->rows == 1) operand->row_stride = 1;
+  }
+  return p;
+}
+
+/// A column of short sums whose operands the tiles cannot take as they lie. As a row, they take any strides.
+bool is_better_as_row(const GemmProblem& p) {
+  const bool awkward = p.a.row_stride != 1 || p.c.row_stride != 1;
+  const bool brief = p.a.cols * size_of(p.type) <= 32 || (p.c.rows <= 8 && p.a.cols <= 32);
+  return p.c.cols == 1 && p.a.cols > 0 && awkward && brief && p.type != ScalarType::f16 && !is_mixed(p);
+}
+
+}  // namespace
+
+void gemm(Threads& threads, const GemmProblem& p) {
+  if (is_better_as_row(p)) return multiply_by_tiles(threads, turned(p));
+  if (update_columns(threads, p) || gemv(threads, p) || system_gemm(threads, p)) return;
+  multiply_by_tiles(threads, p);
 }
 
 }  // namespace smalti::detail::cpu

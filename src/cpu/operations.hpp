@@ -23,6 +23,8 @@ void eliminate(Threads& threads, const Elimination& problem);
 /// The triangle has a unit diagonal.
 void solve_small(Threads& threads, const SmallTriangle& problem);
 void spmm(Threads& threads, const SpmmProblem& problem);
+/// Whether row-major copies of x and y would pay.
+bool repays_row_major(const SpmmProblem& problem);
 void spmm_in_half(Threads& threads, const SpmmProblem& problem);
 void spmm_transposed(Threads& threads, const SpmmProblem& problem);
 std::unique_ptr<TriangularPlan> plan_triangular(const Threads& threads, ScalarType type,

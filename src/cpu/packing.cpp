@@ -83,7 +83,15 @@ void transpose_any(Index bytes, Index rows, Index cols, const void* from, Index 
     transpose_words<Word, 8>(rows, cols, static_cast<const Word*>(from), from_stride, static_cast<Word*>(to),
                              to_stride);
   };
-  bytes == 4 ? as(float{}) : as(double{});
+  if (bytes < 16) return bytes == 4 ? as(float{}) : as(double{});
+  constexpr Index band = 4;  // a cache line
+  for (Index down = 0; down < rows; down += band) {
+    for (Index j = 0; j < cols; ++j) {
+      for (Index i = down; i < smaller(down + band, rows); ++i)
+        static_cast<Complex<double>*>(to)[i + j * to_stride] =
+            static_cast<const Complex<double>*>(from)[j + i * from_stride];
+    }
+  }
 }
 
 }  // namespace smalti::detail::cpu::HWY_NAMESPACE

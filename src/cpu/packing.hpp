@@ -10,7 +10,7 @@ namespace smalti::detail::cpu {
 void widen(const half* from, Index count, float* to);
 void narrow(const float* from, Index count, half* to);
 
-/// to[i + j * to_stride] = from[j + i * from_stride], for floats or doubles of so many bytes.
+/// to[i + j * to_stride] = from[j + i * from_stride], for elements of 4, 8 or 16 bytes.
 void transpose(Index bytes, Index rows, Index cols, const void* from, Index from_stride, void* to,
                Index to_stride);
 
@@ -33,7 +33,7 @@ SumOf<T>* pack(const Piece<T>& from, SumOf<T>* to) {
     });
     return to;
   }
-  if (std::is_floating_point_v<T> && from.col_stride == 1) {
+  if (!std::is_same_v<T, half> && from.col_stride == 1) {
     transpose(sizeof(T), from.rows, from.cols, from.data, from.row_stride, to, from.rows);
     return to;
   }

@@ -44,14 +44,23 @@ struct Rows {
         beta(factor_value<T>(p.beta, 0)),
         conjugate(p.a.conjugate) {}
 
-  /// Calls `visit(row, begin, end)` with each row's range of entries.
-  template <class Visit>
+  /// Calls `visit(row, begin, end)` with each row's range of entries. Where rows are so cheap that each
+  /// branch counts, there is a loop `ForEachWidth` of the offsets.
+  template <bool ForEachWidth, class Visit>
   HWY_INLINE void for_each(const Visit& visit) const {
-    Index begin = integer_at(offsets, first) - base;
-    for (Index row = first; row < last; ++row) {
-      const Index end = integer_at(offsets, row + 1) - base;
-      visit(row, begin, end);
-      begin = end;
+    const auto walk = [&](bool wide) HWY_ATTR __attribute__((always_inline)) {
+      const Integers known{offsets.data, wide};
+      Index begin = integer_at(known, first) - base;
+      for (Index row = first; row < last; ++row) {
+        const Index end = integer_at(known, row + 1) - base;
+        visit(row, begin, end);
+        begin = end;
+      }
+    };
+    if constexpr (ForEachWidth) {
+      offsets.wide ? walk(true) : walk(false);
+    } else {
+      walk(offsets.wide);
     }
   }
 };
@@ -84,7 +93,8 @@ struct RowSum {
   }
 };
 
-/// From this many entries on, several chains of sums hide more latency than their loop costs.
+/// From this many entries on, several chains of sums hide more latency than their loop costs. Such a row is
+/// marked unlikely, since it can afford a jump and a short one cannot.
 constexpr Index long_row = 12;
 
 /// `Packed` tells that a row of x or y is just this one strip, and that y is overwritten.
@@ -97,32 +107,33 @@ HWY_NOINLINE void multiply_strips(const Rows<T, Column> r, const StripRun run) {
   const Index stride = Packed ? width : r.x.row_stride * parts<T>;
   const Index y_stride = Packed ? width : r.y.row_stride * parts<T>;
   const bool overwrites = Packed || equals(r.beta, 0);
-  r.for_each([&](Index row, Index begin, Index end) HWY_ATTR {
-    for (Index piece = 0; piece < (Packed ? 1 : run.count); ++piece) {
-      const Index at = Packed ? 0 : run.first + piece * width;
-      const RealOf<T>* x = reals(item_data<T>(r.x, 0)) + (at - r.base * stride);
-      RowSum<T, D, Masked, Vectors> sum;
-      Index p = begin;
-      if (paired && end - begin >= long_row) {
-        RowSum<T, D, Masked, Vectors> odd;
-        for (; p + 1 < end; p += 2) {
-          sum.add(strip, r.values + p, x + r.columns[p] * stride);
-          odd.add(strip, r.values + p + 1, x + r.columns[p + 1] * stride);
-        }
-        sum.add(odd);
-      }
-      for (; p < end; ++p) sum.add(strip, r.values + p, x + r.columns[p] * stride);
+  r.template for_each<Packed && Vectors == 1>(
+      [&](Index row, Index begin, Index end) HWY_ATTR __attribute__((always_inline)) {
+        for (Index piece = 0; piece < (Packed ? 1 : run.count); ++piece) {
+          const Index at = Packed ? 0 : run.first + piece * width;
+          const RealOf<T>* x = reals(item_data<T>(r.x, 0)) + (at - r.base * stride);
+          RowSum<T, D, Masked, Vectors> sum;
+          Index p = begin;
+          if (paired && end - begin >= long_row) [[unlikely]] {
+            RowSum<T, D, Masked, Vectors> odd;
+            for (; p + 1 < end; p += 2) {
+              sum.add(strip, r.values + p, x + r.columns[p] * stride);
+              odd.add(strip, r.values + p + 1, x + r.columns[p + 1] * stride);
+            }
+            sum.add(odd);
+          }
+          for (; p < end; ++p) sum.add(strip, r.values + p, x + r.columns[p] * stride);
 
-      RealOf<T>* y = reals(item_data<T>(r.y, 0)) + row * y_stride + at;
-      hn::Vec<D> results[Vectors];
-      SMALTI_UNROLL for (int i = 0; i < Vectors; ++i) {
-        const hn::Vec<D> total = sum.total(i, r.x.conjugate, r.conjugate);
-        results[i] = overwrites ? times(D(), r.alpha, total)
-                                : times_plus(D(), r.alpha, total, times(D(), r.beta, strip.load(y, i)));
-      }
-      SMALTI_UNROLL for (int i = 0; i < Vectors; ++i) strip.store(results[i], y, i);
-    }
-  });
+          RealOf<T>* y = reals(item_data<T>(r.y, 0)) + row * y_stride + at;
+          hn::Vec<D> results[Vectors];
+          SMALTI_UNROLL for (int i = 0; i < Vectors; ++i) {
+            const hn::Vec<D> total = sum.total(i, r.x.conjugate, r.conjugate);
+            results[i] = overwrites ? times(D(), r.alpha, total)
+                                    : times_plus(D(), r.alpha, total, times(D(), r.beta, strip.load(y, i)));
+          }
+          SMALTI_UNROLL for (int i = 0; i < Vectors; ++i) strip.store(results[i], y, i);
+        }
+      });
 }
 
 /// `Width` columns from `col` on, in any layout. `Contiguous` tells that those of x are.
@@ -132,13 +143,13 @@ HWY_NOINLINE void multiply_columns(const Rows<T, Column> r, Index col) {
   const T* x = item_data<T>(r.x, 0) + (col * r.x.col_stride - r.base * stride);
   T* y = item_data<T>(r.y, 0) + col * r.y.col_stride;
   const bool overwrites = equals(r.beta, 0);
-  r.for_each([&](Index row, Index p, Index end) HWY_ATTR {
+  r.template for_each<Width == 1>([&](Index row, Index p, Index end) HWY_ATTR __attribute__((always_inline)) {
     const auto add = [&](T& sum, Index entry, int j) {
       const T element = conjugate_if(r.x.conjugate, x[r.columns[entry] * stride + j * r.x.col_stride]);
       sum = multiply_add(conjugate_if(r.conjugate, r.values[entry]), element, sum);
     };
     T sums[Width] = {};
-    if (Width == 1 && end - p >= long_row) {
+    if (Width == 1 && end - p >= long_row) [[unlikely]] {
       T partial[chains] = {};
       for (; p + chains <= end; p += chains) {
         SMALTI_UNROLL for (int chain = 0; chain < chains; ++chain) add(partial[chain], p + chain, 0);
@@ -150,7 +161,7 @@ HWY_NOINLINE void multiply_columns(const Rows<T, Column> r, Index col) {
     }
     SMALTI_UNROLL for (int j = 0; j < Width; ++j) {
       T& out = y[row * r.y.row_stride + j * r.y.col_stride];
-      out = overwrites ? r.alpha * sums[j] : multiply_add(r.alpha, sums[j], r.beta * out);
+      out = HWY_LIKELY(overwrites) ? r.alpha * sums[j] : multiply_add(r.alpha, sums[j], r.beta * out);
     }
   });
 }
@@ -165,16 +176,19 @@ template <class T, class Column>
 void multiply_chunk(const Rows<T, Column>& r) {
   const Index cols = r.y.cols;
   if (equals(r.alpha, 0)) return scale_rows(r.beta, piece_of<T>(r.y, 0), r.first, r.last);
-  if (cols > 1 && r.x.col_stride == 1 && r.y.col_stride == 1) {
-    return cover_strip<T, 4>(cols * parts<T>, [&]<class D, bool Masked, int Vectors>(const StripRun& run) {
-      if constexpr (!Masked) {
-        const bool packed = cols * parts<T> == Index{Vectors * hn::MaxLanes(D())} && r.x.row_stride == cols &&
-                            r.y.row_stride == cols;
-        if (packed && equals(r.beta, 0)) return multiply_strips<T, Column, D, Masked, Vectors, true>(r, run);
-      }
-      multiply_strips<T, Column, D, Masked, Vectors, false>(r, run);
-    });
+  const auto multiply = [&]<class D, bool Masked, int Vectors>(const StripRun& run) {
+    if constexpr (!Masked) {
+      const bool packed = cols * parts<T> == Index{Vectors * hn::MaxLanes(D())} && r.x.row_stride == cols &&
+                          r.y.row_stride == cols;
+      if (packed && equals(r.beta, 0)) return multiply_strips<T, Column, D, Masked, Vectors, true>(r, run);
+    }
+    multiply_strips<T, Column, D, Masked, Vectors, false>(r, run);
+  };
+  if constexpr (is_complex<T>) {  // one number is a vector already
+    if (cols == 1) return visit_run<hn::CappedTag<RealOf<T>, 2>, 1>(1, {0, 1, 0, 0}, multiply);
   }
+  if (cols > 1 && r.x.col_stride == 1 && r.y.col_stride == 1)
+    return cover_strip<T, 4>(cols * parts<T>, multiply);
   Index col = 0;
   for (; col + 4 <= cols; col += 4) multiply_some_columns<4>(r, col);
   for (; col + 2 <= cols; col += 2) multiply_some_columns<2>(r, col);
@@ -201,6 +215,14 @@ HWY_AFTER_NAMESPACE();
 namespace smalti::detail::cpu {
 
 HWY_EXPORT(multiply_rows);
+
+bool repays_row_major(const SpmmProblem& p) {
+  const bool col_major = p.x.row_stride == 1 && p.y.row_stride == 1;
+  // Wide rows make the copies slow, and their memory is capped.
+  const bool fits = p.y.cols <= 32 && larger(p.x.rows, p.y.rows) <= (64 << 20) / size_of(p.type) / p.y.cols;
+  return col_major && fits && p.y.cols >= 4 && p.a.entries >= 6 * larger(p.a.rows, p.a.cols) &&
+         !p.a.transposed && p.type != ScalarType::f16;
+}
 
 void spmm(Threads& threads, const SpmmProblem& problem) {
   if (problem.type == ScalarType::f16) return spmm_in_half(threads, problem);

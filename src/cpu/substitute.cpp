@@ -43,7 +43,7 @@ HWY_NOINLINE void substitute_one(const RowRun run, const Piece<T> b, bool conjug
                     };
                     T sum = conjugate_if(conjugate, b(row, 0));
                     Index e = 0;
-                    if (length >= 8) {
+                    if (length >= 8) [[unlikely]] {  // it can afford the jump
                       T others[3] = {};
                       for (; e + 4 < length; e += 4) {
                         sum = add(e, sum);

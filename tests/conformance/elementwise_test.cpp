@@ -55,6 +55,21 @@ TYPED_TEST(Elementwise, CopiesToEveryPrecision) {
   this->template check_copies<std::complex<double>>();
 }
 
+TYPED_TEST(Elementwise, TransposesPackedItems) {
+  using T = TypeParam;
+  for (const auto& [count, rows, cols] : {std::array<Index, 3>{1, 16, 16}, {3, 33, 95}, {2, 130, 64}}) {
+    const Placed<T> from(this->q, packed_layout(count, rows, cols, true), this->random);
+    Placed<T> to(this->q, packed_layout(count, rows, cols), this->random);
+    const bool conjugate = count == 3;
+    with_conjugation(conjugate, from.batch_view(),
+                     [&](const auto& source) { copy_batched(this->q, source, to.batch_view()); });
+    const auto expected = [&](Index item, Index i, Index j) {
+      return ExactSum<T>{conjugate_if(conjugate, from.wide(item, i, j)), 0};
+    };
+    ASSERT_TRUE(to.holds(expected, 0));
+  }
+}
+
 TYPED_TEST(Elementwise, AxpyAndScale) {
   using T = TypeParam;
   for (int turn = 0; turn < 40; ++turn) {
