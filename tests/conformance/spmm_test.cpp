@@ -98,6 +98,20 @@ TYPED_TEST(SpmmRandom, SkewedRows) {
   }
 }
 
+TYPED_TEST(SpmmRandom, OneColumnAndRowsOfAPowerLaw) {
+  for (int form = 0;
+       const auto& [rows, mean] : {std::pair<Index, double>(40'000, 3), {30'000, 12}, {6000, 60}}) {
+    HostCsr<TypeParam> a{rows, 900, {0}, {}, {}};
+    for (Index i = 0; i < rows; ++i) {
+      const double tail = std::pow(static_cast<double>(pick(this->random, 1, 10'000)) / 1e4, -2.0 / 3);
+      for (auto left = static_cast<Index>(tail * mean / 3) - 1; left > 0; --left)
+        append(a, pick(this->random, 0, a.cols - 1), random_value<TypeParam>(this->random));
+      a.offsets.push_back(a.entries());
+    }
+    for (int turn = 0; turn < 3; ++turn) ASSERT_NO_FATAL_FAILURE(this->check(a, 1, form++));
+  }
+}
+
 TYPED_TEST(SpmmRandom, EnoughRowsForWarpsToTakeTurns) {
   int form = 0;
   for (const auto& [longest, cols] : {std::pair<Index, Index>(9, 1), {50, 1}, {9, 8}, {3, 24}})
@@ -106,9 +120,11 @@ TYPED_TEST(SpmmRandom, EnoughRowsForWarpsToTakeTurns) {
 }
 
 TYPED_TEST(SpmmRandom, ManyColumnMajorColumns) {
-  for (const int form : {0, 3, 15})
-    ASSERT_NO_FATAL_FAILURE(
-        this->check(random_csr<TypeParam>(this->random, 2000, 1500, 50), 61 + form % 4, form, false));
+  const auto a = random_csr<TypeParam>(this->random, 2000, 1500, 50);
+  for (const int form : {0, 3, 15}) {
+    for (const Index cols : {5 + form, 61 + form % 4})
+      ASSERT_NO_FATAL_FAILURE(this->check(a, cols, form, false));
+  }
 }
 
 using Values = std::vector<double>;

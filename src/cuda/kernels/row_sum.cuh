@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cuda/kernels/async_copy.cuh"
-#include "cuda/kernels/warp.cuh"
+#include "cuda/kernels/uneven_rows.cuh"
 #include "cuda/spmm_selection.hpp"
 
 namespace smalti::detail::cuda {
@@ -42,6 +42,10 @@ class EntryWindow {
   __device__ T* values() const {
     extern __shared__ __align__(16) char shared[];
     return reinterpret_cast<T*>(shared) + threadIdx.x / warp_size * capacity_;
+  }
+  /// Room for as many sums, in place of the entries.
+  __device__ SumOf<T>* sums() const {
+    return static_cast<SumOf<T>*>(sizeof(T) < sizeof(unsigned) ? static_cast<void*>(columns()) : values());
   }
   __device__ unsigned* columns() const {
     extern __shared__ __align__(16) char shared[];
@@ -104,6 +108,12 @@ class RowSum {
                (count - part() + (1 << split_bits_) - 1) >> split_bits_, x);
     }
     combine();
+  }
+
+  /// In place of `add` for one column, with a lane to a row.
+  __device__ void add_uneven(const Window& window, int capacity, Index origin, unsigned begin, unsigned end,
+                             bool left_out) {
+    sums_[0][0] = sum_uneven_rows<T, Batch>(p_, origin, begin, end, left_out, window.sums(), capacity);
   }
 
   /// The first part of each group stores its row.

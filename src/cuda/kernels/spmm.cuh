@@ -72,6 +72,13 @@ __device__ void multiply_rows(const SpmmProblem& p, const SpmmTiling& t, Index f
   typename Sum::Window window(p.a, t.window, origin, __shfl_sync(all_lanes, end, warp_size - 1));
   const unsigned longer = __ballot_sync(all_lanes, end - begin > t.longest_for_group);
   unsigned for_warp = longer & __ballot_sync(all_lanes, end - begin < t.segment);
+  if (Sum::columns == 1 && p.y.cols == 1 && for_warp != 0) {
+    const bool for_helpers = end - begin >= t.segment;
+    Sum sum(p, 0, 0, tile);
+    sum.add_uneven(window, t.window, origin, begin, end, for_helpers);
+    if (lane_id() < rows && !for_helpers) sum.store(first_row + lane_id());
+    return;
+  }
 
   const int group_bits = t.lane_bits + t.split_bits;
 #pragma unroll 1
