@@ -9,6 +9,7 @@
 #include "cuda/stack_tuning.hpp"
 #include "cuda/vendor_gemm.hpp"
 #include "cuda/vendor_lu.hpp"
+#include "support/cuda_residence.hpp"
 #include "support/message.hpp"
 
 namespace smalti::detail::cuda {
@@ -128,7 +129,7 @@ class CudaBackend final : public Backend, WaitingKernels, StripKernel {
   bool shares_host_memory() const override { return false; }
   bool reaches(const void* address) const override {
     const ContextScope scope(stream_.context());
-    const Residence found = residence(address);
+    const CudaResidence found = cuda_residence(driver().pointer_attributes, address);
     if (found.type == 0) return coherent_ != 0;
     return found.device_address == reinterpret_cast<CUdeviceptr>(address) || found.managed != 0 ||
            (found.type == CU_MEMORYTYPE_DEVICE && found.ordinal == device_.ordinal);

@@ -1,9 +1,9 @@
 #include "cuda/driver.hpp"
 
-#include <array>
 #include <atomic>
 
 #include "cuda/entry.hpp"
+#include "support/cuda_residence.hpp"
 #include "support/message.hpp"
 
 namespace smalti::detail::cuda {
@@ -57,21 +57,11 @@ ContextScope::~ContextScope() {
   if (switched_) opened_driver().set_context(previous_);
 }
 
-Residence residence(const void* address) {
-  Residence found;
-  std::array attributes{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
-                        CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, CU_POINTER_ATTRIBUTE_DEVICE_POINTER};
-  std::array<void*, 4> results{&found.type, &found.managed, &found.ordinal, &found.device_address};
-  const CUresult status = driver().pointer_attributes(attributes.size(), attributes.data(), results.data(),
-                                                      reinterpret_cast<CUdeviceptr>(address));
-  return status == CUDA_SUCCESS ? found : Residence{};
-}
-
 bool is_device_only(const void* address) {
   static const bool opened_by_host =
       SharedLibrary("libcuda.so.1", RTLD_NOLOAD).complete() && Driver().binary.complete();
   if (!opened_by_host && !driver_opened.load(std::memory_order_relaxed)) return false;
-  const Residence found = residence(address);
+  const CudaResidence found = cuda_residence(driver().pointer_attributes, address);
   return found.type == CU_MEMORYTYPE_DEVICE && found.managed == 0;
 }
 

@@ -65,13 +65,4 @@ class SetupScope {
   cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
 };
 
-/// What the driver knows of an address.
-struct Residence {
-  unsigned type = 0;  ///< A CUmemorytype, or 0 for memory that CUDA does not know.
-  unsigned managed = 0;
-  int ordinal = -1;
-  CUdeviceptr device_address = 0;  ///< In the current context; 0 if that cannot reach it.
-};
-Residence residence(const void* address);
-
 }  // namespace smalti::detail::cuda

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "omp_target/device.hpp"
+#include "support/cuda_residence.hpp"
 #include "support/message.hpp"
 #include "support/shared_library.hpp"
 
@@ -54,19 +55,10 @@ Traits traits_of_device(int number) {
 
 Residence residence(const void* address, int number) {
   if (!driver().binary.complete()) return Residence::host;
-  unsigned type = 0;
-  unsigned managed = 0;
-  int ordinal = -1;
-  std::array attributes{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
-                        CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
-  std::array<void*, 3> values{&type, &managed, &ordinal};
-  if (driver().pointer_attributes(attributes.size(), attributes.data(), values.data(),
-                                  reinterpret_cast<CUdeviceptr>(address)) != CUDA_SUCCESS ||
-      type == 0) {
-    return Residence::host;
-  }
-  if (managed != 0 || type != CU_MEMORYTYPE_DEVICE) return Residence::both;
-  return ordinal == number ? Residence::device : Residence::other_device;
+  const CudaResidence found = cuda_residence(driver().pointer_attributes, address);
+  if (found.type == 0) return Residence::host;
+  if (found.managed != 0 || found.type != CU_MEMORYTYPE_DEVICE) return Residence::both;
+  return found.ordinal == number ? Residence::device : Residence::other_device;
 }
 
 }  // namespace smalti::detail::offload

@@ -40,9 +40,8 @@ class Checks {
 
   /// In each item, one extent of `a` is one of `source`.
   void extents(const Argument& a, Axis axis, const Argument& source, Axis source_axis) const {
-    const auto extent = [](const Dense& x, Axis which) { return which == Axis::rows ? x.rows : x.cols; };
     if (is_mixed(a.array) || is_mixed(source.array) ||
-        extent(a.array, axis) != extent(source.array, source_axis))
+        extent_of(a.array, axis) != extent_of(source.array, source_axis))
       each_extent(a, axis, source, source_axis);
   }
   void same_shape(const Argument& a, const Argument& source) const;

@@ -40,7 +40,7 @@ Memory upload(Backend& backend, const std::vector<T>& values) {
 }  // namespace
 
 Index extent_of(const Dense& a, Axis axis, Index item) {
-  if (!is_mixed(a)) return axis == Axis::rows ? a.rows : a.cols;
+  if (!is_mixed(a)) return extent_of(a, axis);
   const Item& own = a.shapes->items[item];
   return is_cols(a, axis) ? own.cols : own.rows;
 }

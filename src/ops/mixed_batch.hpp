@@ -22,6 +22,8 @@ struct MixedShapes : std::enable_shared_from_this<MixedShapes> {
 
 enum class Axis { rows, cols };
 
+/// Of a batch that is not mixed.
+constexpr Index extent_of(const Dense& a, Axis axis) { return axis == Axis::rows ? a.rows : a.cols; }
 /// The extent of one item of any batch.
 Index extent_of(const Dense& a, Axis axis, Index item);
 /// The first item whose extents differ between two batches of one count, or -1.

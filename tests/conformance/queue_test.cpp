@@ -55,6 +55,13 @@ void use(const Queue& q) {
   spmv(q, 1, DeviceCsr<double>(q, small_lower()).view(), Vector<double>(q, {1, 2}), 0, y);
   Matrix<double> large(q, 300, 300);  // brings in the vendor's BLAS
   gemm(q, 1, Matrix<double>(q, 300, 300), Matrix<double>(q, 300, 300), 0, large);
+  if (on_cuda()) {  // and its LAPACK
+    constexpr Index side = 1600;
+    Vector<float> zeros(q, side * side);
+    Vector<int> pivots(q, side);
+    Vector<int> status(q, 1);
+    lu_batched(q, packed_batch(zeros.device().data(), 1, side, side), pivots, status);
+  }
   if (y.to_vector(q) != std::vector<double>{2, 3}) std::abort();
 }
 
