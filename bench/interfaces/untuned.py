@@ -61,35 +61,41 @@ class Cases:
         yield "spmm", smalti.spmm, operator.matmul, (self.sparse(a), x)
 
 
-def report(name: str, ratios: list[float]) -> None:
-    slower = sum(ratio < 0.9 for ratio in ratios)
-    mean = statistics.geometric_mean(ratios)
-    print(f"{name:16} mean {mean:5.2f}, least {min(ratios):5.2f}, {slower} of {len(ratios)} under 0.9")
+def report(name: str, times: list[tuple[float, float]]) -> None:
+    """Takes smalti's time and the peer's for each case."""
+    ratios = [peer / own for own, peer in times]
+    own, peer = times[ratios.index(min(ratios))]
+    print(
+        f"{name:16} mean {statistics.geometric_mean(ratios):5.2f},",
+        f"least {peer / own:5.2f} ({own * 1e6:.0f} µs),",
+        f"{sum(ratio < 0.9 for ratio in ratios)} of {len(ratios)} under 0.9",
+    )
 
 
 def compare_package(library: Library, seed: int) -> None:
     cases = Cases(library, seed)
-    ratios = defaultdict(list)
+    times = defaultdict(list)
     for dtype in 5 * ("float32", "float64", "complex64", "complex128"):
         for name, ours, theirs, arguments in cases.round(dtype):
             found, expected = (library.numpy(call(*arguments)) for call in (ours, theirs))
             limit = 1000 * np.finfo(dtype).eps * abs(expected).max()
             np.testing.assert_allclose(found, expected, rtol=0, atol=limit)
             own, peer = (seconds(call, arguments, library.wait, 5) for call in (ours, theirs))
-            ratios[name].append(peer / own)
-    for name, found in ratios.items():
-        report(f"{cases.module.__name__} {name}", found)
+            times[name].append((own, peer))
+    for name, pairs in times.items():
+        report(f"{cases.module.__name__} {name}", pairs)
 
 
 def compare_program(program: Path, device: str, seed: int) -> None:
     """`smalti multiply` beside SciPy in this process, from files to a file."""
     cases = Cases(libraries("cpu")[0], seed)
-    ratios = []
+    times = []
     with tempfile.TemporaryDirectory() as folder:
         a, x, own_file, peer_file = (Path(folder, name + ".mtx") for name in ("a", "x", "own", "peer"))
 
         def ours() -> None:
-            subprocess.run([program, "multiply", a, x, "-o", own_file, "--device", device], check=True)
+            command = [str(word) for word in (program, "multiply", a, x, "-o", own_file, "--device", device)]
+            subprocess.run(command, check=True, capture_output=True)
 
         def theirs() -> None:
             scipy.io.mmwrite(peer_file, scipy.io.mmread(a, spmatrix=False).tocsr() @ scipy.io.mmread(x))
@@ -100,8 +106,8 @@ def compare_program(program: Path, device: str, seed: int) -> None:
             scipy.io.mmwrite(x, cases.random.uniform(-1, 1, (matrix.shape[1], cases.spread(32))))
             own, peer = (seconds(call, (), lambda: None, 1) for call in (ours, theirs))
             np.testing.assert_allclose(scipy.io.mmread(own_file), scipy.io.mmread(peer_file), atol=1e-10)
-            ratios.append(peer / own)
-    report("smalti multiply", ratios)
+            times.append((own, peer))
+    report("smalti multiply", times)
 
 
 def main() -> None:
