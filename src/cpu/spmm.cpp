@@ -217,10 +217,9 @@ namespace smalti::detail::cpu {
 HWY_EXPORT(multiply_rows);
 
 bool repays_row_major(const SpmmProblem& p) {
-  const bool col_major = p.x.row_stride == 1 && p.y.row_stride == 1;
   // Wide rows make the copies slow, and their memory is capped.
   const bool fits = p.y.cols <= 32 && larger(p.x.rows, p.y.rows) <= (64 << 20) / size_of(p.type) / p.y.cols;
-  return col_major && fits && p.y.cols >= 4 && p.a.entries >= 6 * larger(p.a.rows, p.a.cols) &&
+  return p.x.col_stride != 1 && fits && p.y.cols >= 4 && p.a.entries >= 6 * larger(p.a.rows, p.a.cols) &&
          !p.a.transposed && p.type != ScalarType::f16;
 }
 
