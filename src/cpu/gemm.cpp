@@ -240,10 +240,22 @@ bool is_better_as_row(const GemmProblem& p) {
   return p.c.cols == 1 && p.a.cols > 0 && awkward && brief && p.type != ScalarType::f16 && !is_mixed(p);
 }
 
+/// Columns of c that fill half of a vector at most, and more of them than rows.
+bool is_flat(const GemmProblem& p) {
+  return p.c.rows * size_of(p.type) <= 16 && p.c.cols >= 2 * p.c.rows && p.a.cols >= 24 &&
+         p.type != ScalarType::f16 && !is_mixed(p);
+}
+
 }  // namespace
 
 void gemm(Threads& threads, const GemmProblem& p) {
   if (is_better_as_row(p)) return multiply_by_tiles(threads, turned(p));
+  if (is_flat(p)) {  // the vectors then go along the rows of b, or along k
+    const GemmProblem tall = turned(p);
+    if (tall.a.row_stride == 1 && tall.c.rows * size_of(p.type) >= 32)
+      return multiply_by_tiles(threads, tall);
+    if (suits_dot_products(tall) && gemv(threads, tall)) return;
+  }
   if (update_columns(threads, p) || gemv(threads, p) || system_gemm(threads, p)) return;
   multiply_by_tiles(threads, p);
 }

@@ -1,7 +1,7 @@
 // GEMV on the CPU, which reads each element of a once, so memory bounds it. A thread takes a band of rows and
 // streams a along its memory, four lines at a time: as dot products if a's rows are contiguous, and otherwise
 // by adding columns to a part of y that stays in the L1 cache. Short column-major items are left to GEMM's
-// register tiles.
+// register tiles. A product with a few columns and long rows takes the columns in turn.
 #include <algorithm>
 #include <utility>
 
@@ -129,12 +129,12 @@ void sum_short_columns(const Piece<T>& a, const Piece<T>& x, bool conjugate_x, T
 }
 
 template <class T>
-void multiply_band(const GemmProblem& p, Index item, Index row, Index rows) {
+void multiply_band(const GemmProblem& p, Index item, Index row, Index rows, Index col) {
   if (!admits(p.mask, item)) return;
   const T alpha = factor_value<T>(p.alpha, item);
   const T beta = factor_value<T>(p.beta, item);
-  const Piece<T> y = piece_of<T>(p.c, item).block(row, 0, rows, 1);
-  const Piece<T> z = piece_of<T>(p.z, item).block(row, 0, rows, 1);
+  const Piece<T> y = piece_of<T>(p.c, item).block(row, col, rows, 1);
+  const Piece<T> z = piece_of<T>(p.z, item).block(row, col, rows, 1);
   const bool adds = !equals(alpha, 0);
   const bool contiguous = y.row_stride == 1 && z.row_stride == 1;
   const bool by_rows = p.a.col_stride == 1;
@@ -143,7 +143,7 @@ void multiply_band(const GemmProblem& p, Index item, Index row, Index rows) {
   T sums[band];
   if (adds) {
     const Piece<T> a = piece_of<T>(p.a, item).block(row, 0, rows, p.a.cols);
-    const Piece<T> x = piece_of<T>(p.b, item);
+    const Piece<T> x = piece_of<T>(p.b, item).block(0, col, p.a.cols, 1);
     if (by_sums) {
       const bool conjugate_x = p.a.conjugate != p.b.conjugate;
       by_rows ? sum_rows(a, x, conjugate_x, sums) : sum_short_columns(a, x, conjugate_x, sums);
@@ -165,13 +165,17 @@ void multiply_band(const GemmProblem& p, Index item, Index row, Index rows) {
 
 void multiply_bands(const Threads& pool, const GemmProblem& p, int threads) {
   // Whole vectors, so that a row's bits do not depend on where the bands fall.
-  const Index rows = std::min(band, round_up(divide_up(p.c.rows, divide_up(threads, p.c.count)), 16));
+  // Several columns read a band again, so it should stay in the L2 cache.
+  const Index most =
+      p.c.cols == 1 ? band : std::clamp<Index>((256 << 10) / size_of(p.type) / p.a.cols, 1, band);
+  const Index rows = round_up(std::min(most, divide_up(p.c.rows, divide_up(threads, p.c.count))), 16);
   const Index bands = divide_up(p.c.rows, rows);
   const auto one = with_blas_type(p.type, []<class T>(T) { return &multiply_band<T>; });
   pool.run(threads, [=](Share share) {
     const Index tasks = bands * p.c.count;
     for (Index t = share.begin(tasks), end = share.end(tasks); t < end; ++t) {
-      one(p, bands == 1 ? t : t / bands, bands == 1 ? 0 : t % bands * rows, rows);
+      for (Index col = 0; col < p.c.cols; ++col)
+        one(p, bands == 1 ? t : t / bands, bands == 1 ? 0 : t % bands * rows, rows, col);
     }
   });
 }
@@ -184,13 +188,19 @@ namespace smalti::detail::cpu {
 
 HWY_EXPORT(multiply_bands);
 
+bool suits_dot_products(const GemmProblem& p) {
+  return p.a.col_stride == 1 && p.c.cols * size_of(p.type) <= 16 && p.a.cols * size_of(p.type) >= 1024 &&
+         p.type != ScalarType::f16 && !is_mixed(p);
+}
+
 bool gemv(Threads& threads, const GemmProblem& p) {
-  if (p.c.cols != 1 || p.a.cols < 2 || p.type == ScalarType::f16 || is_mixed(p)) return false;
+  if ((p.c.cols != 1 && !suits_dot_products(p)) || p.a.cols < 2 || p.type == ScalarType::f16 || is_mixed(p))
+    return false;
   const bool tall = p.c.rows * size_of(p.type) > 512;
   const bool flat = p.c.rows * size_of(p.type) <= short_column && p.a.cols >= 64;
   if (p.a.col_stride != 1 && (p.a.row_stride != 1 || !(tall || flat))) return false;
   const double bytes =
-      static_cast<double>(p.c.count * p.c.rows) * static_cast<double>(p.a.cols * size_of(p.type));
+      static_cast<double>(p.c.count * p.c.rows * p.c.cols) * static_cast<double>(p.a.cols * size_of(p.type));
   HWY_DYNAMIC_DISPATCH(multiply_bands)(threads, p, threads.worth(bytes / 32));
   return true;
 }

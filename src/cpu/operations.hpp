@@ -10,6 +10,8 @@ void gemm(Threads& threads, const GemmProblem& problem);
 bool gemv(Threads& threads, const GemmProblem& problem);
 bool system_gemm(const Threads& threads, const GemmProblem& problem);
 bool update_columns(Threads& threads, const GemmProblem& problem);
+/// Whether `gemv` takes a product even if it has several columns.
+bool suits_dot_products(const GemmProblem& problem);
 bool is_plain_transposition(const CopyProblem& problem);
 void copy_transposed(Threads& threads, const CopyProblem& problem);
 /// Both take contiguous columns, in any type but half.

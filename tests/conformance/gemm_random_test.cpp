@@ -126,6 +126,16 @@ TYPED_TEST(GemmRandom, FewResultsOfLongSums) {
   }
 }
 
+TYPED_TEST(GemmRandom, OneSideOfAFewElements) {
+  for (int i = 0; i < (on_cpu() ? 120 : 4); ++i) {
+    const Index few = 1 + i % 4;
+    const Index many = pick(this->random, 1, i % 5 == 0 ? 400 : 40);
+    const Index k = pick(this->random, 1, i % 7 < 2 ? 9 : 600);
+    ASSERT_NO_FATAL_FAILURE(this->check_random_layouts(pick(this->random, 1, 4), i % 3 == 0 ? many : few,
+                                                       i % 3 == 0 ? few : many, k));
+  }
+}
+
 TYPED_TEST(GemmRandom, OneColumn) {
   for (int i = 0; i < (on_cpu() ? 100 : 30); ++i) {
     const std::array sizes{pick(this->random, 1, i % 3 == 0 ? 300 : 3),
