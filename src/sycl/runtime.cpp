@@ -37,6 +37,11 @@ std::vector<sycl::device> all_devices() {
 std::string lack_of(const sycl::device& device) {
   if (!device.has(sycl::aspect::fp64)) return "double precision";
   if (!device.has(sycl::aspect::atomic64)) return "64-bit atomics";
+  if (std::ranges::count(device.get_info<about::atomic_memory_order_capabilities>(),
+                         sycl::memory_order::acq_rel) == 0 ||
+      std::ranges::count(device.get_info<about::atomic_memory_scope_capabilities>(),
+                         sycl::memory_scope::device) == 0)
+    return "atomics that order memory among work-groups";
   if (!device.has(sycl::aspect::usm_device_allocations) || !device.has(sycl::aspect::usm_host_allocations))
     return "unified shared memory";
   if (std::ranges::count(device.get_info<about::sub_group_sizes>(), sub_group) == 0)
@@ -106,12 +111,12 @@ class EventMarker final : public Marker {
 
 class SyclRuntime final : public Runtime {
  public:
-  explicit SyclRuntime(const sycl::queue& queue)
+  SyclRuntime(const sycl::queue& queue, bool owned)
       : queue_(queue),
         traits_(traits_of(queue.get_device())),
         reaches_all_(queue.get_device().has(sycl::aspect::usm_system_allocations)),
         context_(SyclContext::of(queue.get_context())),
-        enrolment_(context_.enrol(queue)) {}
+        enrolment_(context_.enrol(queue, owned)) {}
 
   const Traits& traits() const override { return traits_; }
   void* native() override { return &queue_; }
@@ -185,6 +190,10 @@ class SyclRuntime final : public Runtime {
   std::shared_ptr<void> enrolment_;  // whose end waits for the queue, and so comes before that of the parcels
 };
 
+std::shared_ptr<Backend> backend_on(const sycl::queue& queue, bool owned) {
+  return make_backend(checked("open a device", [&] { return std::make_unique<SyclRuntime>(queue, owned); }));
+}
+
 class SyclPlatform final : public Platform {
   DeviceKind kind() const override { return DeviceKind::sycl; }
 
@@ -207,14 +216,14 @@ class SyclPlatform final : public Platform {
     const sycl::queue queue = checked("create a queue", [&] {
       return sycl::queue(all[ordinal], rethrow, sycl::property::queue::in_order());
     });
-    return borrow(&queue);
+    return backend_on(queue, true);
   }
 
   std::shared_ptr<Backend> borrow(const void* native_queue) const override {
     const auto& queue = *static_cast<const sycl::queue*>(native_queue);
     if (!queue.is_in_order())
       throw InvalidArgument("borrow: the SYCL queue is out of order; make it with property::queue::in_order");
-    return make_backend(checked("open a device", [&] { return std::make_unique<SyclRuntime>(queue); }));
+    return backend_on(queue, false);
   }
 
   bool is_device_only(const void* address) const override { return SyclContext::is_device_only(address); }

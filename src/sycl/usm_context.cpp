@@ -8,9 +8,9 @@ namespace {
 std::atomic<SyclContext*> newest{nullptr};
 
 /// For destructors, which drop errors.
-void finish(sycl::queue queue) noexcept {
+void finish(sycl::queue queue, bool takes_errors) noexcept {
   try {
-    queue.wait();
+    takes_errors ? queue.wait_and_throw() : queue.wait();
   } catch (const sycl::exception&) {  // NOLINT(bugprone-empty-catch)
   }
 }
@@ -34,12 +34,12 @@ bool SyclContext::is_device_only(const void* address) {
   return false;
 }
 
-std::shared_ptr<void> SyclContext::enrol(const sycl::queue& queue) {
+std::shared_ptr<void> SyclContext::enrol(const sycl::queue& queue, bool owned) {
   std::unique_lock lock(mutex_);
   const auto place = queues_.insert(queues_.end(), queue);
   lock.unlock();
-  return {nullptr, [this, place](void* /*nothing*/) {
-            finish(*place);
+  return {nullptr, [this, place, owned](void* /*nothing*/) {
+            finish(*place, owned);
             const std::scoped_lock inner(mutex_);
             queues_.erase(place);
           }};
@@ -52,10 +52,8 @@ Memory SyclContext::allocate(std::size_t bytes, const sycl::device& device, sycl
 }
 
 void SyclContext::free(void* data) noexcept {
-  std::unique_lock lock(mutex_);
-  const std::list<sycl::queue> queues = queues_;
-  lock.unlock();
-  for (const sycl::queue& queue : queues) finish(queue);
+  const std::shared_lock lock(mutex_);
+  for (const sycl::queue& queue : queues_) finish(queue, false);
   sycl::free(data, context_);
 }
 

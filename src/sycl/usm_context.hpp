@@ -5,6 +5,7 @@
 
 #include <list>
 #include <mutex>
+#include <shared_mutex>
 
 #include "backend/fault_slot.hpp"
 
@@ -17,8 +18,9 @@ class SyclContext {
   /// Whether an address is device memory in any of them. It takes no lock.
   static bool is_device_only(const void* address);
 
-  /// Freeing memory waits for `queue` for as long as the result lives.
-  std::shared_ptr<void> enrol(const sycl::queue& queue);
+  /// Freeing memory waits for `queue` for as long as the result lives. The errors that an `owned` one still
+  /// holds are then dropped, or its destructor would have them thrown.
+  std::shared_ptr<void> enrol(const sycl::queue& queue, bool owned);
   /// Null if there is no room.
   Memory allocate(std::size_t bytes, const sycl::device& device, sycl::usm::alloc kind);
   sycl::usm::alloc kind_of(const void* address) const { return sycl::get_pointer_type(address, context_); }
@@ -30,7 +32,7 @@ class SyclContext {
 
   sycl::context context_;
   SyclContext* next_;
-  std::mutex mutex_;
+  std::shared_mutex mutex_;
   std::list<sycl::queue> queues_;
 };
 
