@@ -3,7 +3,11 @@
 
 #define MKL_Complex8 std::complex<float>
 #define MKL_Complex16 std::complex<double>
-#include <mkl.h>
+// Not all of mkl.h, which declares LAPACK's functions in its own way.
+#include <mkl_blas.h>
+#include <mkl_service.h>
+#include <mkl_spblas.h>
+#include <mkl_version.h>
 
 #include "peers/host_common.hpp"
 #include "timing.hpp"
