@@ -194,4 +194,19 @@ constexpr bool same_layout(const Dense& a, const Dense& b) {
 }
 constexpr bool is_in_place(const GemmProblem& p) { return p.z.data == p.c.data && same_layout(p.z, p.c); }
 
+/// Makes it c' = alpha b' a' + beta z'.
+inline void turn(GemmProblem& p) {
+  const Dense a = p.a;
+  p.a = transposed(p.b);
+  p.b = transposed(a);
+  p.z = transposed(p.z);
+  p.c = transposed(p.c);
+}
+
+/// Whether the contiguous rows of one array become the contiguous columns of another, in the same type.
+constexpr bool is_transposition(const CopyProblem& p) {
+  return !p.adds && p.from_type == p.to_type && !is_mixed(p.from) && !is_mixed(p.to) &&
+         p.from.col_stride == 1 && p.to.row_stride == 1;
+}
+
 }  // namespace smalti::detail

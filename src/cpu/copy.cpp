@@ -7,8 +7,7 @@
 namespace smalti::detail::cpu {
 
 bool is_plain_transposition(const CopyProblem& p) {
-  const bool as_it_is = !p.adds && p.from_type == p.to_type && !p.from.conjugate;
-  return as_it_is && p.to_type != ScalarType::f16 && has_runs(p.to) && has_runs(transposed(p.from));
+  return is_transposition(p) && !p.from.conjugate && p.to_type != ScalarType::f16;
 }
 
 void copy_transposed(Threads& threads, const CopyProblem& p) {

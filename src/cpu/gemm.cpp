@@ -162,7 +162,7 @@ class Blocks {
                               pack_c ? c.rows : c.col_stride,
                               p_.a.conjugate,
                               p_.b.conjugate};
-      if (from_memory_ && b.row_stride != 1) fetch(b);
+      if (fetches_b_ && b.row_stride != 1) fetch(b);
       if (tiling_.layout != layout) tiling_ = tile_gemm<S>(layout);
       tiling_.run({{pack_a ? pack(a, packed_a) : reinterpret_cast<S*>(a.data)},
                    {pack_b_ ? pack(b, packed_b) : reinterpret_cast<S*>(b.data)},
@@ -179,7 +179,7 @@ class Blocks {
   Sizes sizes_;
   S* scratch_;
   bool pack_b_ = converts || repays_packed_b(p_);
-  bool from_memory_ = !converts && comes_from_memory(p_);
+  bool fetches_b_ = !pack_b_ && comes_from_memory(p_);
   GemmTiling<S> tiling_{};
 };
 
@@ -223,11 +223,9 @@ void multiply_by_tiles(Threads& threads, const GemmProblem& p) {
   });
 }
 
-/// c' = b' a'.
 GemmProblem turned(GemmProblem p) {
-  std::swap(p.a, p.b);
+  turn(p);
   for (Dense* operand : {&p.a, &p.b, &p.z, &p.c}) {
-    *operand = transposed(*operand);
     if (operand->rows == 1) operand->row_stride = 1;
   }
   return p;

@@ -38,11 +38,8 @@ __global__ __launch_bounds__(warps* warp_size) void transpose_tiles(const Dense 
 }  // namespace
 
 bool suits_transposition(const CopyProblem& p) {
-  const bool plain =
-      !p.adds && p.from_type == p.to_type && p.mask.bytes == 0 && !is_mixed(p.from) && !is_mixed(p.to);
   const bool fits = larger(p.to.count, larger(p.to.rows >> 15, p.to.cols) / side) < longest_grid;
-  return plain && fits && p.from.col_stride == 1 && p.to.row_stride == 1 &&
-         smaller(p.to.rows, p.to.cols) >= side / 2;
+  return is_transposition(p) && p.mask.bytes == 0 && fits && smaller(p.to.rows, p.to.cols) >= side / 2;
 }
 
 void transpose(Stream& stream, const CopyProblem& p) {

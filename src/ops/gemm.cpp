@@ -6,6 +6,7 @@
 #include <smalti/gemm.hpp>
 
 #include "ops/checks.hpp"
+#include "ops/routine.hpp"
 #include "portable/operations.hpp"
 
 namespace smalti::detail {
@@ -33,14 +34,13 @@ constexpr std::array<Names, 9> names_by_call{{{"gemm", "a", "b", "c", Names::mat
 /// Changes `p` in place, since to copy it takes as long as a small product.
 void run(const Queue& q, GemmProblem& p) {
   Backend& backend = *q.backend();
-  if (is_row_major(p.c)) {  // c' = b' a'
-    std::swap(p.a, p.b);
-    for (Dense* operand : {&p.a, &p.b, &p.z, &p.c}) *operand = transposed(*operand);
-  }
-  for (Dense* operand : {&p.a, &p.b, &p.z, &p.c}) make_canonical(*operand, p.type);
+  if (is_row_major(p.c)) turn(p);
+  make_canonical(p.type, p.a, p.b, p.z, p.c);
   p.tiles = tiles_of(p.c);
   if (p.tiles.count == 0) return;
-  for (const Dense* operand : {&p.a, &p.b, &p.c}) keep_if_mixed(backend, *operand);
+  if (is_mixed(p)) {
+    for (const Dense* operand : {&p.a, &p.b, &p.c}) keep_if_mixed(backend, *operand);
+  }
   if (backend.portable_only() || !backend.gemm(p)) portable::gemm(q, p);
 }
 
@@ -50,11 +50,51 @@ void drop_product(GemmProblem& p) {
   p.b = {nullptr, p.c.count, 0, p.c.cols};
 }
 
-}  // namespace
-
-bool is_row_major(const Dense& c) {
-  return !is_mixed(c) && c.cols > 1 && (c.rows == 1 || magnitude(c.col_stride) < magnitude(c.row_stride));
+bool shapes_fit(const Names& names, const Dense& a, const Dense& b, const Dense& c) {
+  if (a.count != c.count || b.count != c.count || a.rows != c.rows) return false;
+  if (names.kind == Names::outer) return a.cols == 1 && b.cols == 1 && b.rows == c.cols;
+  return b.rows == a.cols && b.cols == c.cols && (names.kind == Names::matrices || b.cols == 1);
 }
+
+/// The inputs that a call needs, given its factors.
+struct Reads {
+  bool operands, z;
+};
+
+/// `given` has the arguments as they came.
+[[gnu::noinline]] void check_product(const Checks& check, const Names& names, Reads reads,
+                                     const GemmProblem& given, bool has_z) {
+  const bool outer = names.kind == Names::outer;
+  const Argument left{names.a, given.a};
+  const Argument right{names.b, given.b};
+  const Argument output{names.c, given.c};
+  check.shapes({left, right, output});
+  check.matches(names.b, given.b.count, "items", given.a.count, names.a);
+  check.matches(names.c, given.c.count, "items", given.a.count, names.a);
+  if (names.kind != Names::matrices) check.is_vector(right);
+  if (outer) check.is_vector(left);
+  if (!outer) check.extents(right, Axis::rows, left, Axis::cols);
+  check.extents(output, Axis::rows, left, Axis::rows);
+  check.extents(output, Axis::cols, right, outer ? Axis::rows : Axis::cols);
+  if (has_z) {
+    check.shapes({{"z", given.z}});
+    check.same_shape({"z", given.z}, output);
+    if (given.z.conjugate && is_complex_type(given.type)) check.fail("z is conjugated; only x and y may be");
+  }
+  const Argument alphas = check.factor("alpha", given.alpha, given.c.count);
+  const Argument betas = check.factor("beta", given.beta, given.c.count);
+  const Argument flags = check.mask(given.mask, given.c.count);
+  if (is_empty(given.c)) return;
+
+  if (reads.operands) {
+    check.access(output, {left, right, alphas, betas, flags});
+  } else {
+    check.access(output, {betas, flags});
+  }
+  if (reads.z) check.same_or_apart(output, {"z", given.z});
+}
+
+}  // namespace
 
 void multiply_checked(const Queue& q, GemmProblem p) { run(q, p); }
 
@@ -69,40 +109,19 @@ void multiply(const Queue& q, Product call, ScalarType type, const Factor& alpha
               const Dense& b, const Factor& beta, const Dense& z, const Dense& c, const Options& options) {
   const Names& names = names_by_call.at(static_cast<int>(call));
   const bool outer = names.kind == Names::outer;
-  const Checks check(*q.backend(), names.operation, type);
-  const Argument left{names.a, a};
-  const Argument right{names.b, b};
-  const Argument output{names.c, c};
-  check.shapes({left, right, output});
-  check.matches(names.b, b.count, "items", a.count, names.a);
-  check.matches(names.c, c.count, "items", a.count, names.a);
-  if (names.kind != Names::matrices) check.is_vector(right);
-  if (outer) check.is_vector(left);
-  if (!outer) check.extents(right, Axis::rows, left, Axis::cols);
-  check.extents(output, Axis::rows, left, Axis::rows);
-  check.extents(output, Axis::cols, right, outer ? Axis::rows : Axis::cols);
-  if (call == Product::gemm_into) {
-    check.shapes({{"z", z}});
-    check.same_shape({"z", z}, output);
-    if (z.conjugate && is_complex_type(type)) check.fail("z is conjugated; only x and y may be");
+  const bool has_z = call == Product::gemm_into;
+  const bool routine = !has_z && is_number(alpha) && is_number(beta) && options.mask().bytes == 0 &&
+                       shapes_fit(names, a, b, c) && RoutineTest(*q.backend(), type).accessible(c, a, b);
+  const Reads reads{!is_known(alpha, 0) && a.cols > 0, has_z && !is_known(beta, 0)};
+  if (!routine) {
+    check_product({*q.backend(), names.operation, type}, names, reads,
+                  {type, alpha, beta, a, b, z, c, options.mask(), false, {}}, has_z);
+    if (is_empty(c)) return;
   }
-  const Argument alphas = check.factor("alpha", alpha, c.count);
-  const Argument betas = check.factor("beta", beta, c.count);
-  const Argument flags = check.mask(options.mask(), c.count);
-  if (is_empty(c)) return;
-
-  const bool reads_z = call == Product::gemm_into && !is_known(beta, 0);
-  const bool adds = !is_known(alpha, 0) && a.cols > 0;
-  if (adds) {
-    check.access(output, {left, right, alphas, betas, flags});
-  } else {
-    check.access(output, {betas, flags});
-  }
-  if (reads_z) check.same_or_apart(output, {"z", z});
-  GemmProblem p{type, alpha,          beta,           a, outer ? transposed(b) : b, reads_z ? z : c,
+  GemmProblem p{type, alpha,          beta,           a, outer ? transposed(b) : b, reads.z ? z : c,
                 c,    options.mask(), options.tf32(), {}};
-  if (!adds) drop_product(p);
-  if (adds || !is_known(beta, 1) || !is_in_place(p)) run(q, p);
+  if (!reads.operands) drop_product(p);
+  if (reads.operands || !is_known(beta, 1) || !is_in_place(p)) run(q, p);
 }
 
 }  // namespace smalti::detail

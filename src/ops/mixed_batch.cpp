@@ -12,9 +12,6 @@
 namespace smalti::detail {
 namespace {
 
-/// Small tiles waste less on small items, and large ones read their operands fewer times.
-int tile_side(double mean_side) { return mean_side > 36 ? 64 : 32; }
-
 std::uint64_t digest(const std::vector<Item>& items, Index Item::* extent) {
   std::vector<Index> extents;
   for (const Item& item : items) extents.push_back(item.*extent);
@@ -52,15 +49,6 @@ Index first_mismatch(const Dense& a, Axis a_axis, const Dense& b, Axis b_axis) {
     if (extent_of(a, a_axis, item) != extent_of(b, b_axis, item)) return item;
   }
   return -1;
-}
-
-Tiles tiles_of(const Dense& output) {
-  if (is_mixed(output)) return output.shapes->tiles;
-  return even_tiles(output, tile_side(static_cast<double>(smaller(output.rows, output.cols))));
-}
-
-void keep_if_mixed(Backend& backend, const Dense& a) {
-  if (is_mixed(a)) backend.keep_for_replay(*a.shapes);
 }
 
 Dense plan_mixed_batch(const Queue& q, ScalarType type, const std::vector<Dense>& items,

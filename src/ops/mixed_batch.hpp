@@ -29,9 +29,19 @@ Index extent_of(const Dense& a, Axis axis, Index item);
 /// The first item whose extents differ between two batches of one count, or -1.
 Index first_mismatch(const Dense& a, Axis a_axis, const Dense& b, Axis b_axis);
 
+/// Small tiles waste less on small items, and large ones read their operands fewer times.
+constexpr int tile_side(double mean_side) { return mean_side > 36 ? 64 : 32; }
+
 /// Tiles for an output of any kind.
-Tiles tiles_of(const Dense& output);
+inline Tiles tiles_of(const Dense& output) {
+  if (is_mixed(output)) return output.shapes->tiles;
+  const bool small = tile_side(static_cast<double>(smaller(output.rows, output.cols))) == 32;
+  return small ? even_tiles(output, 32) : even_tiles(output, 64);  // constants, which spare the divisions
+}
+
 /// Has a recording under way keep the batch's list alive, if it is mixed.
-void keep_if_mixed(Backend& backend, const Dense& a);
+inline void keep_if_mixed(Backend& backend, const Dense& a) {
+  if (is_mixed(a)) backend.keep_for_replay(*a.shapes);
+}
 
 }  // namespace smalti::detail

@@ -101,14 +101,9 @@ bool overlap(const Dense& a, Index a_bytes, const Dense& b, Index b_bytes) {
 }
 
 bool overlaps_itself(const Dense& a) {
-  const std::array<Axis, 3> axes = axes_of(a);
-  const auto span = [&](int i) { return magnitude(axes[i].stride) * axes[i].last; };
-  const auto clears = [&](int i, Index below) {
-    return axes[i].last == 0 || magnitude(axes[i].stride) > below;
-  };
-  const bool nested = (clears(0, 0) && clears(1, span(0))) || (clears(1, 0) && clears(0, span(1)));
-  if (nested && clears(2, span(0) + span(1))) return false;
+  if (is_nested(a)) return false;
 
+  const std::array<Axis, 3> axes = axes_of(a);
   // Two positions differ first on some axis, and freely on the later ones.
   for (int first = 0; first < 3; ++first) {
     if (axes[first].last == 0) continue;

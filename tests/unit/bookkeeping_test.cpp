@@ -1,12 +1,14 @@
-// The overlap test, the range set and the CPU's solve schedule, each against brute force.
+// The overlap and routine tests, the range set and the CPU's solve schedule, each against brute force.
 #include <gtest/gtest.h>
 
 #include <set>
 #include <utility>
 
 #include "cpu/solve_schedule.hpp"
+#include "ops/checks.hpp"
 #include "ops/overlap.hpp"
 #include "ops/range_set.hpp"
+#include "ops/routine.hpp"
 #include "sparse/arrange.hpp"
 #include "sparse/levels.hpp"
 #include "support/sparse.hpp"
@@ -48,6 +50,40 @@ TEST(Overlap, AgreesWithEnumeration) {
     ASSERT_EQ(overlap(a, 8, b, 4), shared) << i;
     ASSERT_EQ(overlaps_itself(a), std::ranges::adjacent_find(in_a) != in_a.end()) << i;
   }
+}
+
+TEST(RoutineTest, PassesOnlyWhatTheFullChecksPass) {
+  const Queue q = Queue::cpu(1);
+  const RoutineTest test(*q.backend(), ScalarType::f64);
+  const Checks check(*q.backend(), "test", ScalarType::f64);
+  Random random(2);
+  const std::vector<double> pool(300);
+  const auto number = [&](Index least, Index most) {
+    constexpr std::array<Index, 7> odd{0, -1, INT64_MIN, INT64_MAX, 1 << 24, (1 << 28) - 1, Index{1} << 40};
+    return pick(random, 0, 19) == 0 ? odd.at(pick(random, 0, 6)) : pick(random, least, most);
+  };
+  const auto array = [&] {
+    const char* data = reinterpret_cast<const char*>(&pool[pick(random, 0, 99)]);
+    const Index fault = pick(random, 0, 29);
+    return Dense{fault == 0 ? nullptr : data + (fault == 1 ? 4 : 0),
+                 number(1, 2),
+                 number(1, 3),
+                 number(1, 3),
+                 number(0, 30),
+                 number(0, 3),
+                 number(0, 9)};
+  };
+  int passed = 0;
+  for (int i = 0; i < 50'000; ++i) {
+    const Argument output{"output", array()};
+    const Argument input{"input", array()};
+    if (!test.accessible(output.array, input.array)) continue;
+    ++passed;
+    ASSERT_FALSE(is_empty(output.array) || is_empty(input.array)) << i;
+    ASSERT_NO_THROW(check.shapes({output, input})) << i;
+    ASSERT_NO_THROW(check.access(output, {input})) << i;
+  }
+  EXPECT_GT(passed, 5000);
 }
 
 TEST(RangeSet, AgreesWithFlags) {
