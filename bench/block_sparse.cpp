@@ -1,6 +1,6 @@
-// c = a b for block-sparse matrices, with the search for the pattern. The peers are dense GEMM, the batched
-// kernels on a list of products that was made beforehand, and for blocks of 1 x 1, sparse products. Files are
-// squared, or multiplied by their transposes.
+// c = a b for block-sparse matrices, with the search for the pattern and with a plan. The peers are dense
+// GEMM, the batched kernels on a list of products that was made beforehand, and for blocks of 1 x 1, sparse
+// products. Files are squared, or multiplied by their transposes.
 #include <numeric>
 
 #include "block_patterns.hpp"
@@ -65,6 +65,11 @@ class BlockCase {
     };
     measure("multiply",
             read_by(from_result, {"smalti", [&] { multiply(q_, 1, left_, right_, 0, result_); }}));
+    if (bench_.wants("planned")) {
+      BlockProductPlan plan(q_, left_, right_);
+      measure("planned",
+              read_by(from_result, {"smalti", [&] { multiply(q_, plan, 1, left_, right_, 0, result_); }}));
+    }
     if (host_to_host) measure("host_to_host", through_host());
   }
 

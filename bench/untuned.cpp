@@ -53,7 +53,9 @@ class Suite {
     Random random(cases_());
     const BlockPattern a =
         random_pattern(rows, sizes, static_cast<double>(per_row) / static_cast<double>(rows + 1), random);
-    if (!wants_beyond_half("multiply") || a.elements() == 0) return;
+    if (!(wants_beyond_half("multiply") || wants_beyond_half("planned")) ||
+        product_pattern(a, a).elements() == 0)
+      return;
     measure_square(bench_, "untuned",
                    message(rows, " rows of ", per_row, ", sides ", sizes[0], " and ", sizes[1]), a, data_);
   }

@@ -64,6 +64,7 @@ smalti_kernel_sources(smalti_objects
   blocks/product.cpp
   blocks/reductions.cpp
   blocks/routes.cpp
+  blocks/small_pattern.cpp
   blocks/stack_route.cpp
   blocks/strip_packing.cpp
   blocks/strip_route.cpp

@@ -116,33 +116,9 @@ struct Compact {
   }
 };
 
-/// A footprint in a kernel.
-struct Words {
-  Words(const Frame& frame, const Footprint& f)
-      : first_row(f.first_row),
-        word_bits(f.word_bits),
-        places(f.places.data()),
-        words(f.words.data()),
-        sizes(frame.view()) {}
-  SMALTI_FUNCTION Index row(Index w) const { return first_row + static_cast<Index>(places[w] >> word_bits); }
-  template <class Visit>
-  SMALTI_FUNCTION void for_each_column(Index w, const Visit& visit) const {
-    const auto first = static_cast<unsigned>(places[w] & ((Key{1} << word_bits) - 1)) << column_bits;
-    for (Key left = words[w]; left != 0; left &= left - 1) visit(first + lowest_bit(left));
-  }
-  SMALTI_FUNCTION Index blocks(Index w) const { return bits_set(words[w]); }
-  SMALTI_FUNCTION Index elements(Index w) const {
-    Index width = blocks(w) * sizes.even_width;
-    if (width == 0) for_each_column(w, [&](unsigned column) { width += sizes.width(column); });
-    return width * sizes.height(row(w));
-  }
-
-  Index first_row;
-  int word_bits;
-  const Key* places;
-  const Key* words;
-  Blocks sizes;
-};
+Words words_of(const Frame& frame, const Footprint& f) {
+  return {f.first_row, f.word_bits, f.places.data(), f.words.data(), frame.view()};
+}
 
 struct Measure {
   Words words;
@@ -168,7 +144,7 @@ struct ListBlocks {
   SMALTI_FUNCTION void operator()(Index w, Index& count) const { count += words.blocks(w); }
   SMALTI_FUNCTION void operator()(Index w, Index& count, bool final) const {
     if (!final) return (*this)(w, count);
-    words.for_each_column(w, [&](unsigned column) {
+    words.for_each_column(w, words.words[w], [&](unsigned column) {
       rows[count] = static_cast<unsigned>(words.row(w));
       columns[count++] = column;
     });
@@ -204,10 +180,11 @@ void join_at_once(const Queue& q, const Pairs& pairs, Cut from, Cut to, bool bit
 }
 
 Footprint join_pairs(const Queue& q, const Frame& frame, const Pairs& pairs, Cut from, Cut to) {
-  Footprint f{from.at, sparse::bits_for(divide_up(frame.cols->sizes.count(), 64))};
+  Footprint f{from.at, word_bits_of(frame)};
   const bool bitmap = (to.at - from.at) << f.word_bits <= 2 * (to.sum - from.sum);
   if (bitmap || !join_row_by_row(q, pairs, to.at, f)) join_at_once(q, pairs, from, to, bitmap, f);
-  parallel_reduce(q, "smalti::measure_words", f.words.size(), Measure{{frame, f}}, f.blocks, f.elements);
+  parallel_reduce(q, "smalti::measure_words", f.words.size(), Measure{words_of(frame, f)}, f.blocks,
+                  f.elements);
   return f;
 }
 
@@ -232,8 +209,9 @@ SharedPattern pattern_of(const Queue& q, const Frame& frame, const std::vector<F
   for (const Footprint& f : footprints) count += f.blocks;
   const Positions positions(q, count);
   for (Index done = 0; const Footprint& f : footprints) {
-    parallel_scan(q, "smalti::list_blocks", f.words.size(),
-                  ListBlocks{{frame, f}, positions.rows.data() + done, positions.columns.data() + done});
+    parallel_scan(
+        q, "smalti::list_blocks", f.words.size(),
+        ListBlocks{words_of(frame, f), positions.rows.data() + done, positions.columns.data() + done});
     done += f.blocks;
   }
   return make_pattern(q, frame, positions);
@@ -242,7 +220,7 @@ SharedPattern pattern_of(const Queue& q, const Frame& frame, const std::vector<F
 void for_each_part(const Queue& q, const Frame& frame, const Footprint& f, ScalarType type,
                    const std::function<Index()>& most_bytes,
                    const std::function<void(const SharedPattern&)>& take) {
-  const Words words(frame, f);
+  const Words words = words_of(frame, f);
   const Prefix bytes = prefix_sums(q, "smalti::weigh_words", f.words.size(),
                                    Weigh{words, static_cast<Index>(bytes_for(type, 1, 0)), size_of(type)});
   for_each_cut(q, Stored{bytes.data()}, {f.words.size(), bytes.total}, most_bytes, [&](Cut from, Cut to) {

@@ -112,23 +112,27 @@ Partition::Partition(const Queue& q, const BlockSizes& given)
   }
 }
 
+void Pattern::make_view(Index first_row, Index last_row, Index elements) {
+  view = frame.view();
+  view.first_row = first_row;
+  view.last_row = last_row;
+  view.count = positions.count();
+  view.elements = elements;
+  view.offsets = offsets.data();
+  view.rows = positions.rows.data();
+  view.columns = positions.columns.data();
+  view.starts = starts.data();
+}
+
 SharedPattern make_pattern(const Queue& q, const Frame& frame, const Positions& positions, Index first_row,
                            Index last_row) {
   Pattern pattern{arena_of(q), frame, positions, {q, last_row - first_row + 1}};
-  Index* offsets = pattern.offsets.data();
-  Blocks a = frame.view();
-  a.first_row = first_row;
-  a.last_row = last_row;
-  a.count = positions.count();
-  a.offsets = offsets;
-  a.rows = positions.rows.data();
-  a.columns = positions.columns.data();
-  parallel_for(q, "smalti::block_offsets", pattern.offsets.size(), FindRow{a, offsets});
-  const Prefix starts = starts_of(q, a);
+  pattern.make_view(first_row, last_row, 0);
+  parallel_for(q, "smalti::block_offsets", pattern.offsets.size(),
+               FindRow{pattern.view, pattern.offsets.data()});
+  const Prefix starts = starts_of(q, pattern.view);
   pattern.starts = starts.sums;
-  pattern.view = a;
-  pattern.view.starts = starts.data();
-  pattern.view.elements = starts.total;
+  pattern.make_view(first_row, last_row, starts.total);
   return std::make_shared<const Pattern>(std::move(pattern));
 }
 
@@ -172,6 +176,11 @@ bool same_positions(const Queue& q, const Blocks& a, const Blocks& b) {
   return differences == 0;
 }
 
+bool same_blocks(const Queue& q, const Pattern& a, const Pattern& b) {
+  return &a == &b || (a.frame.rows->sizes == b.frame.rows->sizes &&
+                      a.frame.cols->sizes == b.frame.cols->sizes && same_positions(q, a.view, b.view));
+}
+
 Matrix::Matrix(const Queue& q, ScalarType scalar, SharedPattern blocks)
     : arena(arena_of(q)), type(scalar), pattern(std::move(blocks)) {
   if (bytes() > static_cast<double>(q.device().memory))
@@ -180,10 +189,13 @@ Matrix::Matrix(const Queue& q, ScalarType scalar, SharedPattern blocks)
   values = {q, pattern->view.elements * size_of(type)};
 }
 
-Operand::Operand(const Queue& q, const Matrix& a, bool transposed, bool conjugate) : Operand(a) {
+Operand::Operand(const Queue& q, const Matrix& a, bool transposed, bool conjugate, const Operand* earlier)
+    : Operand(a) {
   if (transposed) {
-    starts_ = {q, view.count};
-    pattern = transpose_pattern(q, *a.pattern, starts_.data());
+    const bool known =
+        earlier != nullptr && earlier->view.row_major && same_blocks(q, *earlier->stored, *stored);
+    starts_ = known ? earlier->starts_ : Array<Index>(q, view.count);
+    pattern = known ? earlier->pattern : transpose_pattern(q, *stored, starts_.data());
     view = pattern->view;
     view.starts = starts_.data();
     view.values = a.values.data();

@@ -59,6 +59,9 @@ struct Pattern {
   Positions positions;
   Array<Index> offsets, starts;
   Blocks view;  ///< With no values.
+
+  /// Sets `view`, for blocks that all lie in the rows from `first_row` to before `last_row`.
+  void make_view(Index first_row, Index last_row, Index elements);
 };
 using SharedPattern = std::shared_ptr<const Pattern>;
 
@@ -73,6 +76,8 @@ SharedPattern diagonal_pattern(const Queue& q, const Frame& frame);
 SharedPattern unite(const Queue& q, const Blocks& a, const SharedPattern& b);
 /// Whether two patterns of one frame have the same blocks. It may wait for `q`.
 bool same_positions(const Queue& q, const Blocks& a, const Blocks& b);
+/// Likewise, of any frames.
+bool same_blocks(const Queue& q, const Pattern& a, const Pattern& b);
 
 struct Span {
   Index first, last;
@@ -117,10 +122,12 @@ struct Matrix {
 
 /// A matrix as it is read. A transposed one has a pattern of its own, and the same values.
 struct Operand {
-  explicit Operand(const Matrix& a) : pattern(a.pattern), view(a.view()) {}
-  Operand(const Queue& q, const Matrix& a, bool transposed, bool conjugate);
+  explicit Operand(const Matrix& a) : stored(a.pattern), pattern(a.pattern), view(a.view()) {}
+  /// If an `earlier` operand was transposed and had the same blocks, that spares sorting them again.
+  Operand(const Queue& q, const Matrix& a, bool transposed, bool conjugate, const Operand* earlier = nullptr);
   const Frame& frame() const { return pattern->frame; }
 
+  SharedPattern stored;  ///< The matrix's own.
   SharedPattern pattern;
   Blocks view;
 

@@ -1,6 +1,7 @@
 #include "blocks/product.hpp"
 
 #include "blocks/launches.hpp"
+#include "blocks/small_pattern.hpp"
 #include "support/message.hpp"
 
 namespace smalti::detail::blocks {
@@ -23,7 +24,32 @@ struct WeighNorms {
   }
 };
 
-/// What the operands' norms say. They are taken only if something asks.
+/// Counts them in two arrays of real numbers.
+template <class Real>
+struct CountNotFinite {
+  const Real* a;
+  const Real* b;
+  Index in_a;
+  SMALTI_FUNCTION void operator()(Index i, Index& count) const {
+    count += magnitude(i < in_a ? a[i] : b[i - in_a]) < highest<Real> ? 0 : 1;
+  }
+};
+
+bool all_finite(const Queue& q, const Product& p) {
+  const Index parts = is_complex_type(p.type) ? 2 : 1;
+  const Index in_a = parts * p.a.view.elements;
+  const Index in_b = p.b.view.values == p.a.view.values ? 0 : parts * p.b.view.elements;
+  Index found = 0;
+  const auto count = [&]<class Real>(Real) {
+    const CountNotFinite<Real> body{static_cast<Real*>(p.a.view.values), static_cast<Real*>(p.b.view.values),
+                                    in_a};
+    parallel_reduce(q, "smalti::count_not_finite", in_a + in_b, body, found);
+  };
+  is_single_type(p.type) ? count(float{}) : count(double{});
+  return found == 0;
+}
+
+/// What the operands' norms say. They are taken only for a filter.
 class Norms {
  public:
   Norms(const Queue& q, const Product& p) : q_(q), p_(p) {}
@@ -35,10 +61,8 @@ class Norms {
     const ProductFilter filter{p_.threshold, a_.data(), b_.data()};
     return filter.passes(least_a_, least_b_) && finite_ ? ProductFilter{} : filter;
   }
-  bool finite() {
-    take();
-    return finite_;
-  }
+  /// Whether every element is finite. Norms that were taken for the filter may deny it by their overflow.
+  bool finite() const { return a_.size() > 0 ? finite_ : all_finite(q_, p_); }
 
  private:
   void take() {
@@ -85,7 +109,8 @@ Matrix allocate(const Queue& q, const Product& p, const SharedPattern& pattern) 
 }
 
 /// `spare_bytes` may be used beyond the limits.
-void compute(const Queue& q, const Product& p, Norms& norms, const Matrix& c, double spare_bytes) {
+void compute(const Queue& q, const Product& p, Norms& norms, const Matrix& c, double spare_bytes,
+             const Tally* known = nullptr) {
   const bool fresh = p.old.blocks.count == 0 && adds(p);
   if (!fresh) assign(q, c, p.old);
   if (!adds(p) || c.view().count == 0) return;
@@ -93,7 +118,8 @@ void compute(const Queue& q, const Product& p, Norms& norms, const Matrix& c, do
                 p.frame(),
                 *p.a.frame().cols,
                 p.limits.copy_bytes + static_cast<Index>(spare_bytes)};
-  const Estimate estimate = estimate_routes(q, job);
+  const Estimate estimate =
+      estimate_routes(q, job, known != nullptr ? *known : tally_of(q, p.a.view, p.b.view, c.view()));
   Route route = p.limits.route.value_or(estimate.best);
   // Zeros in place of missing blocks would spread a NaN, and GEMM skips nothing.
   if (route == Route::dense && (job.product.filter.active() || !norms.finite())) route = estimate.best_sparse;
@@ -170,15 +196,17 @@ std::vector<Footprint> find_pattern(const Queue& q, const Product& p) {
   return all;
 }
 
-Matrix multiply_into(const Queue& q, const Product& p, const SharedPattern& pattern) {
+Matrix multiply_into(const Queue& q, const Product& p, const SharedPattern& pattern, const Tally* tally) {
   const Matrix c = allocate(q, p, pattern);
   Norms norms(q, p);
-  compute(q, p, norms, c, c.bytes());
+  compute(q, p, norms, c, c.bytes(), tally);
   return c;
 }
 
 Matrix multiply(const Queue& q, const Product& p) {
   if (p.threshold > 0) return multiply_and_drop(q, p);
+  if (const auto small = small_pattern(q, {p.frame(), p.a.view, p.b.view, {}, p.old.blocks}, p.limits.pairs))
+    return multiply_into(q, p, small->pattern, &small->tally);
   const SharedPattern pattern = pattern_of(q, p.frame(), find_pattern(q, p));
   return multiply_into(q, p, pattern);
 }

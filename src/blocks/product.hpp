@@ -35,8 +35,9 @@ struct Product {
 /// has no room.
 std::vector<Footprint> find_pattern(const Queue& q, const Product& product);
 
-/// The result's blocks in a given pattern, none of which is dropped.
-Matrix multiply_into(const Queue& q, const Product& product, const SharedPattern& pattern);
+/// The result's blocks in a given pattern, none of which is dropped. Its tally spares a wait.
+Matrix multiply_into(const Queue& q, const Product& product, const SharedPattern& pattern,
+                     const Tally* tally = nullptr);
 
 Matrix multiply(const Queue& q, const Product& product);
 

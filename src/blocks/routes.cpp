@@ -7,28 +7,14 @@
 namespace smalti::detail::blocks {
 namespace {
 
-/// Sums over the pairs of blocks, which leave out the widths of b's.
-struct Tally {
-  double products, areas;
-  double cells;    ///< Of a, with rows in groups of 16.
-  double lookups;  ///< The blocks in a row of a, times those in that row of c.
-
-  SMALTI_FUNCTION Tally& operator+=(const Tally& o) {
-    return *this = {products + o.products, areas + o.areas, cells + o.cells, lookups + o.lookups};
-  }
-};
-
 struct CountPairs {
   Blocks a, b, c;
   SMALTI_FUNCTION void operator()(Index p, Tally& tally) const {
     const Index row = a.rows[p];
-    const Index m = a.height(row);
-    const Index k = a.width(a.columns[p]);
+    const Index inner = a.columns[p];
     const Index targets = c.end(row) - c.begin(row);
-    const auto pairs = static_cast<double>(smaller(targets, b.end(a.columns[p]) - b.begin(a.columns[p])));
-    tally += {pairs, pairs * static_cast<double>(m * k),
-              pairs * static_cast<double>(divide_up(m, 16) * divide_up(k, cell_side)),
-              static_cast<double>(targets)};
+    tally += Tally::of(smaller(targets, b.end(inner) - b.begin(inner)), a.height(row), a.width(inner));
+    tally.lookups += static_cast<double>(targets);
   }
 };
 
@@ -58,7 +44,7 @@ class Costs {
     const double idle = larger(1.0, 16.0 * multiprocessors / static_cast<double>(c_.count));
     return idle * (50 * t_.products + terms() / 3);
   }
-  double dense_on_gpu() const { return 3e7 + dense_terms() / 112 + 1.5 * dense_elements(); }
+  double dense_on_gpu() const { return 1.2e7 + dense_terms() / 112 + 1.5 * dense_elements(); }
 
   /// Each entry has a task for every tile of the largest block.
   double stacks() const {
@@ -108,12 +94,17 @@ class Costs {
 
 }  // namespace
 
-Estimate estimate_routes(const Queue& q, const Job& job) {
+Tally tally_of(const Queue& q, const Blocks& a, const Blocks& b, const Blocks& c) {
+  const Span span = blocks_in(q, a, c.first_row, c.last_row);
+  Tally tally{};
+  parallel_reduce(q, "smalti::count_products", RangePolicy(span.first, span.last), CountPairs{a, b, c},
+                  tally);
+  return tally;
+}
+
+Estimate estimate_routes(const Queue& q, const Job& job, const Tally& tally) {
   const BlockProduct& p = job.product;
   const Span span = blocks_in(q, p.a, p.c.first_row, p.c.last_row);
-  Tally tally{};
-  parallel_reduce(q, "smalti::count_products", RangePolicy(span.first, span.last), CountPairs{p.a, p.b, p.c},
-                  tally);
   const Costs costs(job, tally);
   const bool cpu = q.device().kind == DeviceKind::cpu;
   std::pair sparse(cpu ? costs.rows_on_cpu() : costs.rows_on_gpu(q.device().units), Route::rows);

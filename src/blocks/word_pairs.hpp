@@ -9,6 +9,37 @@ inline constexpr int column_bits = 6;
 
 SMALTI_FUNCTION inline Key bit_of(unsigned column) { return Key{1} << (column % 64); }
 
+/// A row of the result has at most 2 to this power words.
+inline int word_bits_of(const Frame& frame) {
+  return sparse::bits_for(divide_up(frame.cols->sizes.count(), 64));
+}
+
+/// A footprint in a kernel, or without `places`, a bitmap of whole rows.
+struct Words {
+  Index first_row;
+  int word_bits;
+  const Key* places;
+  const Key* words;
+  Blocks sizes;
+
+  SMALTI_FUNCTION Key place(Index w) const { return places != nullptr ? places[w] : w; }
+  SMALTI_FUNCTION Index row(Index w) const { return first_row + static_cast<Index>(place(w) >> word_bits); }
+  SMALTI_FUNCTION Index blocks(Index w) const { return bits_set(words[w]); }
+  SMALTI_FUNCTION Index elements(Index w) const { return elements(w, words[w]); }
+
+  // These take the bits of word `w`, which need not be stored yet.
+  template <class Visit>
+  SMALTI_FUNCTION void for_each_column(Index w, Key bits, const Visit& visit) const {
+    const auto first = static_cast<unsigned>(place(w) & ((Key{1} << word_bits) - 1)) << column_bits;
+    for (Key left = bits; left != 0; left &= left - 1) visit(first + lowest_bit(left));
+  }
+  SMALTI_FUNCTION Index elements(Index w, Key bits) const {
+    Index width = bits_set(bits) * sizes.even_width;
+    if (width == 0) for_each_column(w, bits, [&](unsigned column) { width += sizes.width(column); });
+    return width * sizes.height(row(w));
+  }
+};
+
 /// The blocks that a row of b has among 64 neighbouring columns.
 struct Word {
   Key bits;

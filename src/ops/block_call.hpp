@@ -43,8 +43,8 @@ class BlockCall {
     for (const auto& arena : {pattern.arena, pattern.frame.rows->arena, pattern.frame.cols->arena})
       foreign_ = foreign_ || arena->q.backend() != q_.backend();
   }
-  blocks::Operand operand(const char* name, const BlockOperand& a) {
-    return {q_, use(name, a.matrix), a.transposed, a.conjugate};
+  blocks::Operand operand(const char* name, const BlockOperand& a, const blocks::Operand* earlier = nullptr) {
+    return {q_, use(name, a.matrix), a.transposed, a.conjugate, earlier};
   }
 
   /// Gives a matrix new contents, once no other queue's order could free the old ones too early.

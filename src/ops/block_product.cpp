@@ -9,32 +9,48 @@ namespace smalti::detail {
 class blocks::Plan {
  public:
   Plan(const Queue& q, const Product& p)
-      : a_(p.a.pattern), b_(p.b.pattern), arena_(arena_of(q)), footprints_(find_pattern(q, p)) {
+      : arena_(arena_of(q)), a_(p.a), b_(p.b), footprints_(find_pattern(q, p)) {
     for (const Footprint& footprint : footprints_) blocks_ += footprint.blocks;
   }
   Index blocks() const { return blocks_; }
 
-  const SharedPattern& pattern(const Queue& q, BlockCall& call, const Product& p) {
-    const auto compare = [&](const char* name, const Pattern& planned, const Operand& given) {
-      call.use("plan", planned);
-      if (planned.frame.rows->sizes != given.frame().rows->sizes ||
-          planned.frame.cols->sizes != given.frame().cols->sizes ||
-          !same_positions(q, planned.view, given.view))
+  /// An operand as it was planned. Its values are gone.
+  const Operand* left(BlockCall& call) const { return used(call, a_); }
+  const Operand* right(BlockCall& call) const { return used(call, b_); }
+
+  void compare(const Queue& q, const BlockCall& call, const Product& p) const {
+    const auto one = [&](const char* name, const Operand& planned, const Operand& given) {
+      if (!same_blocks(q, *planned.pattern, *given.pattern))
         call.check.fail("the pattern of ", name, " is not the one that was planned");
     };
-    compare("a", *a_, p.a);
-    compare("b", *b_, p.b);
+    one("a", a_, p.a);
+    one("b", b_, p.b);
+  }
+
+  /// Of operands that have been compared.
+  Matrix multiply(const Queue& q, BlockCall& call, const Product& p) {
     if (!c_) {
-      c_ = pattern_of(q, p.frame(), footprints_);
+      const SharedPattern found = pattern_of(q, p.frame(), footprints_);
+      tally_ = tally_of(q, p.a.view, p.b.view, found->view);
+      c_ = found;
       footprints_ = {};
     }
     call.use("plan", *c_);
-    return c_;
+    const SharedPattern pattern = unite(q, p.old.blocks, c_);
+    return multiply_into(q, p, pattern, pattern == c_ ? &tally_ : nullptr);
   }
 
  private:
-  SharedPattern a_, b_, c_;
+  static const Operand* used(BlockCall& call, const Operand& planned) {
+    call.use("plan", *planned.stored);
+    call.use("plan", *planned.pattern);
+    return &planned;
+  }
+
   std::shared_ptr<const Arena> arena_;
+  Operand a_, b_;
+  SharedPattern c_;
+  Tally tally_{};
   std::vector<Footprint> footprints_;
   Index blocks_ = 0;
 };
@@ -46,8 +62,8 @@ using blocks::Matrix;
 /// The checked operands of a product.
 struct Factors {
   Factors(const Queue& q, BlockCall& call, const BlockTerms& terms)
-      : a(call.operand("matrix a", terms.a)),
-        b(call.operand("matrix b", terms.b)),
+      : a(call.operand("matrix a", terms.a, terms.planned ? present(terms.plan).left(call) : nullptr)),
+        b(call.operand("matrix b", terms.b, terms.planned ? terms.plan->right(call) : nullptr)),
         product{terms.a.matrix->type,
                 call.number("alpha", terms.alpha),
                 a,
@@ -75,14 +91,13 @@ void multiply_blocks(const Queue& q, const BlockTerms& terms, const Factor& beta
   p.old = blocks::addend(call.number("beta", beta), c->view());
   if (c != terms.a.matrix && c != terms.b.matrix) p.room -= c->bytes();
 
-  blocks::SharedPattern pattern = terms.keeps_pattern ? c->pattern : nullptr;
-  if (terms.planned) pattern = blocks::unite(q, p.old.blocks, present(terms.plan).pattern(q, call, p));
-  if (!terms.keeps_pattern && is_known(p.alpha, 0)) {
-    const Matrix kept =
-        multiply_into(q, p, p.old.blocks.count > 0 ? c->pattern : make_pattern(q, p.frame(), {}));
-    return call.replace(*c, p.threshold > 0 ? without_small_blocks(q, kept, p.threshold) : kept);
-  }
-  call.replace(*c, pattern ? multiply_into(q, p, pattern) : multiply(q, p));
+  if (terms.planned) terms.plan->compare(q, call, p);
+  if (terms.planned && !is_known(p.alpha, 0)) return call.replace(*c, terms.plan->multiply(q, call, p));
+  if (terms.keeps_pattern) return call.replace(*c, multiply_into(q, p, c->pattern));
+  if (!is_known(p.alpha, 0)) return call.replace(*c, multiply(q, p));
+  const Matrix kept =
+      multiply_into(q, p, p.old.blocks.count > 0 ? c->pattern : make_pattern(q, p.frame(), {}));
+  call.replace(*c, p.threshold > 0 ? without_small_blocks(q, kept, p.threshold) : kept);
 }
 
 BlockHandle multiply_blocks(const Queue& q, const BlockTerms& terms) {

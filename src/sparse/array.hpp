@@ -33,7 +33,17 @@ class Array {
     return other;
   }
 
+  /// Shares `size` elements of another type, from the one that would be number `first` on.
+  template <class Other>
+  Array<Other> part(Index first, Index size) const {
+    return {size, Memory(memory_, static_cast<Other*>(memory_.get()) + first)};
+  }
+
  private:
+  template <class>
+  friend class Array;
+  Array(Index size, Memory memory) : size_(size), memory_(std::move(memory)) {}
+
   Index size_ = 0;
   Memory memory_;
 };

@@ -81,7 +81,12 @@ TEST(BlockProduct, APlanServesOperandsWithItsPatterns) {
   }
   auto c = b.on(q);
   EXPECT_TRUE(throws<InvalidArgument>([&] { multiply(q, plan, 1, a.on(q), c, 0, c); }, {"pattern of b"}));
+  EXPECT_TRUE(throws<InvalidArgument>([&] { multiply(q, plan, 0, a.on(q), transposed(a.on(q)), 0, c); },
+                                      {"pattern of b"}));
   EXPECT_EQ(blocks_of(q, c).blocks, b.blocks);
+  const auto turned = b.read_as(true, false);  // the planned blocks, now stored as they are read
+  multiply(q, plan, 1, a.on(q), turned.on(q), 0, c);
+  EXPECT_TRUE(matches(blocks_of(q, c), exact_product(1.0, a, turned, 0.0, b), sizes.total()));
 }
 
 TEST(BlockProduct, FactorsOfZeroLeaveTheirMatricesUnread) {

@@ -1,5 +1,6 @@
 // Every route of the block-sparse product, in one piece and under limits that cut it into many.
 #include "blocks/product.hpp"
+#include "blocks/small_pattern.hpp"
 #include "support/block_sparse.hpp"
 
 namespace smalti::testing {
@@ -64,6 +65,41 @@ TEST(BlockRouting, PatternsOfWideSparseRowsAreJoinedWithoutAWholeBitmap) {
   EXPECT_TRUE(matches(blocks_of(q, x), without_below(exact_product(1.0, a, a, 1.0, a, 0.01), 0.01), 20));
 }
 
+TEST(BlockRouting, ASmallPatternAndItsTallyAreThoseOfTheGeneralSearch) {
+  const Queue q = make_queue();
+  Random random(79);
+  const Index scale = on_gpu() ? 30 : 1;
+  for (int turn = 0; turn < 12; ++turn) {
+    const auto side = [&](Index count) {
+      return random_sizes(random, count, turn % 3 == 0 ? std::vector<Index>{2} : std::vector<Index>{1, 3, 4});
+    };
+    const BlockSizes m = side(pick(random, 5, 12) * scale);
+    const BlockSizes k = side(6);
+    const BlockSizes n = side(std::array{9, 64, 65, 700}.at(turn % 4));
+    const auto a = random_blocks<double>(random, m, k, 25).on(q);
+    const auto b = random_blocks<double>(random, k, n, n.count() < 100 ? 30 : 3).on(q);
+    const auto old = random_blocks<double>(random, m, n, turn < 6 ? 0 : 5).on(q);
+    const blocks::Operand x(*a.handle());
+    const blocks::Operand y(*b.handle());
+    const blocks::Product p{ScalarType::f64, {1}, x, y, 0, {{1}, old.handle()->view()}, 1e9, {}};
+    const blocks::SharedPattern general = blocks::pattern_of(q, p.frame(), blocks::find_pattern(q, p));
+    const auto small =
+        blocks::small_pattern(q, {p.frame(), x.view, y.view, {}, p.old.blocks}, p.limits.pairs);
+    if (!small) FAIL() << "turn " << turn;
+    const auto listed = [&](const auto& array) {
+      return detail::sparse::fetch(q, array.data(), array.size());
+    };
+    EXPECT_TRUE(blocks::same_blocks(q, *small->pattern, *general));
+    EXPECT_EQ(listed(small->pattern->offsets), listed(general->offsets));
+    EXPECT_EQ(listed(small->pattern->starts), listed(general->starts));
+    EXPECT_EQ(small->pattern->view.elements, general->view.elements);
+    const auto sums = [](const blocks::Tally& t) {
+      return std::array{t.products, t.areas, t.cells, t.lookups};
+    };
+    EXPECT_EQ(sums(small->tally), sums(blocks::tally_of(q, x.view, y.view, general->view)));
+  }
+}
+
 TEST(BlockRouting, FullOperandsGoToGemmAndSparseOnesDoNot) {
   const Queue q = make_queue();
   Random random(78);
@@ -75,7 +111,8 @@ TEST(BlockRouting, FullOperandsGoToGemmAndSparseOnesDoNot) {
     const blocks::Job job{{ScalarType::f64, {1}, x.view(), x.view(), full.handle()->view()},
                           x.pattern->frame,
                           *x.pattern->frame.cols};
-    EXPECT_EQ(blocks::estimate_routes(q, job).best == blocks::Route::dense, percent > 50);
+    const blocks::Tally tally = blocks::tally_of(q, x.view(), x.view(), job.product.c);
+    EXPECT_EQ(blocks::estimate_routes(q, job, tally).best == blocks::Route::dense, percent > 50);
   }
 }
 
