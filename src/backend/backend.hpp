@@ -1,6 +1,7 @@
 // The seam between the checked operations and a device.
 #pragma once
 
+#include <climits>
 #include <cstddef>
 #include <functional>
 #include <memory>
@@ -147,6 +148,8 @@ class Backend {
   virtual bool solve_small(const SmallTriangle& /*problem*/) { return false; }
   /// Null if it has none.
   virtual LargeFactoriser* large_factoriser() { return nullptr; }
+  /// Whether the plan of the next function keeps the triangle's pattern, which must then outlast the queue.
+  virtual bool keeps_patterns() const { return false; }
   /// Gives null to leave the triangle to the sliced plan.
   virtual std::unique_ptr<TriangularPlan> plan_triangular(ScalarType /*type*/,
                                                           const LevelledTriangle& /*triangle*/) {
@@ -157,6 +160,8 @@ class Backend {
 
   std::shared_ptr<const TuningTable> tuning_table;  ///< Null until the first stack.
   std::weak_ptr<const blocks::Arena> block_arena;
+  /// The kernels that it may still compile unasked. A call with many shapes sets this to 1 while it lasts.
+  int compilations_left = INT_MAX;
 
  private:
   /// If `calls` throws, the queue must be left as it was.

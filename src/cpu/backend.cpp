@@ -130,6 +130,7 @@ class CpuBackend final : public Backend {
     return true;
   }
   StackTuning* stack_tuning() override { return &stack_tuning_; }
+  bool keeps_patterns() const override { return true; }
   std::unique_ptr<TriangularPlan> plan_triangular(ScalarType type,
                                                   const LevelledTriangle& triangle) override {
     return cpu::plan_triangular(threads_, type, triangle);

@@ -224,8 +224,8 @@ class CudaBackend final : public Backend, WaitingKernels, StripKernel {
   Stream stream_;
   DeviceInfo device_;
   int coherent_ = 0;  // the device shares the host's page tables, so it reaches any host memory
-  GemmKernels gemm_kernels_;
-  StackKernels stack_kernels_;
+  GemmKernels gemm_kernels_{compilations_left};
+  StackKernels stack_kernels_{compilations_left};
   CudaStackTuning stack_tuning_{stream_};
   Sender sender_;
   VendorGemm vendor_{stream_};

@@ -40,11 +40,8 @@ __global__ __launch_bounds__(threads, 2) void multiply_deep(const __grid_constan
                                                             unsigned* counters) {
   using S = SumOf<T>;
   __shared__ S sums[deep_warps][side * side];
-  const auto down = static_cast<unsigned>(divide_up(p.c.rows, side));
-  const auto across = static_cast<unsigned>(divide_up(p.c.cols, side));
-  const Index row = blockIdx.x % down * side;
-  const Index col = blockIdx.x / down % across * side;
-  const Index item = blockIdx.x / down / across;
+  const auto [item, row, col] = tile_of({side, gridDim.x, nullptr}, p.c, blockIdx.x);
+  await_earlier_work();
   if (!admits(p.mask, item)) return;
   const S alpha = factor_value<T>(p.alpha, item);
 
@@ -76,8 +73,8 @@ void deep_gemm(Stream& stream, const GemmProblem& p, int parts) {
   const Index stretch = round_up(divide_up(p.a.cols, parts * deep_warps), 16);
   with_any_type(p.type, [&]<class T>(T) {
     void* partials = parts > 1 ? stream.workspace(sizeof(SumOf<T>) * blocks.x * blocks.y * threads) : nullptr;
-    stream.launch(multiply_deep<T>, {blocks, threads}, p, stretch, static_cast<SumOf<T>*>(partials),
-                  parts > 1 ? stream.counters(blocks.x * deep_warps) : nullptr);
+    stream.launch_chained(multiply_deep<T>, {blocks, threads}, p, stretch, static_cast<SumOf<T>*>(partials),
+                          parts > 1 ? stream.counters(blocks.x * deep_warps) : nullptr);
   });
 }
 

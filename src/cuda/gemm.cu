@@ -33,9 +33,7 @@ GeneralKernel general_kernel(const GemmForm& form, const GemmTiling& tiling) {
   });
 }
 
-}  // namespace
-
-void launch_gemm(const Stream& stream, const GemmProblem& p, const GemmForm& form,
+void launch_gemm(Stream& stream, const GemmProblem& p, const GemmForm& form,
                  const GemmKernels::Choice& choice) {
   if (choice.kernel == nullptr && suits_tiled_kernel(form)) return tiled_gemm(stream, p);
   const GemmTiling& t = choice.tiling;
@@ -52,12 +50,14 @@ void launch_gemm(const Stream& stream, const GemmProblem& p, const GemmForm& for
                         p.beta,     p.mask,     first * t.teams, tiles};
     const LaunchShape shape{blocks, t.threads(), t.shared_bytes};
     if (choice.kernel != nullptr) {
-      stream.launch(choice.kernel, shape, data);
+      stream.launch_chained(choice.kernel, shape, data);
     } else {
-      stream.launch(general_kernel(form, t), shape, form, t, data);
+      stream.launch_chained(general_kernel(form, t), shape, form, t, data);
     }
   });
 }
+
+}  // namespace
 
 void gemm(Stream& stream, GemmKernels& kernels, const GemmProblem& p) {
   const GemmForm form = form_of(p, stream.limits());
@@ -65,17 +65,12 @@ void gemm(Stream& stream, GemmKernels& kernels, const GemmProblem& p) {
       std::array{static_cast<double>(form.m), static_cast<double>(form.n), static_cast<double>(form.k)};
   const double bytes = (m * k + k * n + m * n) * static_cast<double>(p.c.count * size_of(p.type));
   const auto general = [&] { return GemmKernels::Choice{general_tiling(form)}; };
-  const auto special = [&] {
-    // Only the compiler can tell whether a tiling fits its registers.
-    GemmKernels::Choice best;
-    for (const GemmTiling& tiling : special_tilings(form, stream.limits())) {
-      const GemmKernels::Choice choice{
-          tiling, load_kernel(stream, gemm_kernel_name, gemm_source(form, tiling), tiling.shared_bytes)};
-      if (choice.kernel == nullptr) break;
-      if (!spills(stream, choice.kernel)) return choice;
-      if (best.kernel == nullptr) best = choice;
-    }
-    return best;
+  const auto special = [&](int rank) {
+    const std::vector<GemmTiling> tilings = special_tilings(form, stream.limits());
+    if (rank == std::ssize(tilings)) return GemmKernels::Choice{};
+    const GemmTiling& t = tilings[rank];
+    return GemmKernels::Choice{t,
+                               load_kernel(stream, gemm_kernel_name, gemm_source(form, t), t.shared_bytes)};
   };
   launch_gemm(stream, p, form, kernels.choose(stream, form, bytes, general, special));
 }

@@ -11,6 +11,9 @@
 namespace smalti::detail::cuda {
 namespace {
 
+/// The rows of a column-major item that GEMV may take one by one, although they share their cache lines.
+constexpr Index most_rows_along_k = 4;
+
 int floor_log2(Index n) {
   return static_cast<int>(std::bit_width(static_cast<std::uint64_t>(larger<Index>(n, 1)))) - 1;
 }
@@ -53,6 +56,9 @@ int deep_parts(const GemmProblem& p, const DeviceLimits& limits) {
   constexpr std::array<Index, 3> least_depths{64, 512, 1536};
   const Index k = p.a.cols;
   if (k < (p.c.cols == 1 ? 4096 : least_depths[0]) || is_mixed(p)) return 0;
+  // A tile would be nearly empty, and GEMV has a block for each of enough rows.
+  const bool slivers = p.c.cols == 1 && p.c.rows <= most_rows_along_k;
+  if (slivers && k <= 12'000 + 100 * p.c.count * p.c.rows) return 0;
   const Index tiles = even_tiles(p.c, deep_tile_side).count;
   const Index resident = 2 * Index{limits.multiprocessors};
   if (tiles > resident) {
@@ -70,7 +76,9 @@ bool uses_tensor_cores(const GemmProblem& p, const DeviceLimits& limits) {
   const Index m = p.c.rows;
   const Index n = p.c.cols;
   const Index k = p.a.cols;
-  if (is_single_type(p.type)) return limits.fast_doubles && smaller(m, n) >= 8 && k >= 12;
+  // Where few threads would each run along all of k, a warp's longer steps pay even for a sliver of a tile.
+  const bool waits = n > 1 && k >= 24 && p.c.count * m * n <= 256 * Index{limits.multiprocessors};
+  if (is_single_type(p.type)) return limits.fast_doubles && ((smaller(m, n) >= 8 && k >= 12) || waits);
   return is_mixed(p) || (k > 2 && n > 1 && larger(m, n) > (p.type == ScalarType::f16 ? 7 : 4));
 }
 
@@ -83,7 +91,8 @@ GemvTiling gemv_tiling(const GemmProblem& p, const DeviceLimits& limits) {
   const Index rows = p.c.count * p.c.rows;
   const Index k = p.a.cols;
   const Index size = size_of(p.type);
-  const bool along_k = magnitude(p.a.col_stride) < magnitude(p.a.row_stride) || p.c.rows == 1;
+  const bool along_k = magnitude(p.a.col_stride) < magnitude(p.a.row_stride) || p.c.rows == 1 ||
+                       (p.c.rows <= most_rows_along_k && k >= 4096);
   // Along k, a row's threads must read whole sectors. Across rows, splitting keeps a block's work short,
   // which evens out the end of the launch.
   const int for_memory = along_k ? std::clamp(floor_log2(k / 16), floor_log2(32 / size), warp_bits)

@@ -50,6 +50,7 @@ __global__ __launch_bounds__(gemv_threads,
                        (t.along_k ? thread >> t.slice_bits : thread & ((1 << row_bits) - 1));
   const Index item = quotient(listed, p.c.rows);
   const Index row = listed - item * p.c.rows;
+  await_earlier_work();
   const bool live = item < p.c.count && admits(p.mask, item);
   const bool adds = live && !equals(factor_value<T>(p.alpha, item), 0);
 
@@ -88,11 +89,12 @@ __global__ __launch_bounds__(gemv_threads,
 
 }  // namespace
 
-void gemv(const Stream& stream, const GemmProblem& p, const GemvTiling& t) {
+void gemv(Stream& stream, const GemmProblem& p, const GemvTiling& t) {
   const auto kernel = with_any_type(p.type, []<class T>(T) { return &multiply_rows<T>; });
-  for_each_grid(
-      divide_up(p.c.count * p.c.rows, gemv_threads >> t.slice_bits),
-      [&](Index first, unsigned blocks) { stream.launch(kernel, {blocks, gemv_threads}, p, t, first); });
+  for_each_grid(divide_up(p.c.count * p.c.rows, gemv_threads >> t.slice_bits),
+                [&](Index first, unsigned blocks) {
+                  stream.launch_chained(kernel, {blocks, gemv_threads}, p, t, first);
+                });
 }
 
 }  // namespace smalti::detail::cuda

@@ -16,11 +16,9 @@ using GemmKernels = Specialiser<GemmForm, GemmTiling>;
 using StackKernels = Specialiser<StackForm, StackTiling>;
 
 void gemm(Stream& stream, GemmKernels& kernels, const GemmProblem& problem);
-void launch_gemm(const Stream& stream, const GemmProblem& problem, const GemmForm& form,
-                 const GemmKernels::Choice& choice);
-void tiled_gemm(const Stream& stream, const GemmProblem& problem);
+void tiled_gemm(Stream& stream, const GemmProblem& problem);
 void deep_gemm(Stream& stream, const GemmProblem& problem, int parts);
-void gemv(const Stream& stream, const GemmProblem& problem, const GemvTiling& tiling);
+void gemv(Stream& stream, const GemmProblem& problem, const GemvTiling& tiling);
 bool suits_transposition(const CopyProblem& problem);
 void transpose(Stream& stream, const CopyProblem& problem);
 void multiply_stack(Stream& stream, StackKernels& kernels, const StackProblem& problem);

@@ -96,8 +96,12 @@ SpmmTiling select_spmm(const SpmmProblem& p, const DeviceLimits& limits) {
   const bool keen = p.y.cols == 1 || unsplit || p.longest_row < p.a.entries;
   const Index most_helpers =
       larger<Index>(1, smaller(resident_warps / (keen ? 2 : 4), most_workspace_bytes / sum_bytes));
-  const Index least_segment =
-      std::clamp<Index>((unsplit ? 5 : 14) * mean_length / 4, unsplit ? 32 : 64, 1024);
+  // Ordinary rows stay whole, unless they are too few to fill the device and each takes many turns.
+  const Index for_occupancy =
+      (p.a.entries * divide_up(p.y.cols, tile_columns(t, p.type)) / resident_warps) * 2;
+  const Index ordinary = (unsplit ? 5 : 14) * mean_length / 4;
+  const Index least_segment = std::clamp<Index>(
+      smaller(ordinary, larger<Index>(for_occupancy, Index{48} << t.split_bits)), unsplit ? 32 : 64, 1024);
   const Index segment = std::clamp(divide_up(p.a.entries, most_helpers), least_segment, longest_segment);
   const bool whole_warp = t.lane_bits + t.split_bits == warp_bits;
   t.segment = static_cast<unsigned>(segment);

@@ -60,7 +60,8 @@ void multiply_stack(Stream& stream, StackKernels& kernels, const StackProblem& p
                                           : static_cast<double>((s.m + s.n) * s.k) *
                                                 static_cast<double>(p.stack.count * size_of(p.type));
   const auto general = [&] { return StackKernels::Choice{stack_tiling(form, stream.limits())}; };
-  const auto special = [&] {
+  const auto special = [&](int rank) {
+    if (rank > 0) return StackKernels::Choice{};
     const StackTiling tiling = stack_tiling(form, stream.limits());
     return StackKernels::Choice{
         tiling, load_kernel(stream, stack_kernel_name, stack_source(form, tiling), tiling.tile.shared_bytes)};

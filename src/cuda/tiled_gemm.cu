@@ -4,6 +4,7 @@
 #include "backend/dispatch.hpp"
 #include "cuda/kernels/async_copy.cuh"
 #include "cuda/kernels/tiles.cuh"
+#include "cuda/kernels/warp.cuh"
 #include "cuda/operations.hpp"
 
 namespace smalti::detail::cuda {
@@ -133,6 +134,7 @@ __global__ __launch_bounds__(S::threads,
   constexpr int stages = S::stages;
   extern __shared__ __align__(16) char shared[];
   auto& work = *reinterpret_cast<Work<T>*>(shared + S::slab_bytes);
+  await_earlier_work();
   if (threadIdx.x < work.roles) work.find(p, first_tile + blockIdx.x, S::side);
   __syncthreads();
   if (!work.admitted) return;
@@ -185,25 +187,21 @@ __global__ __launch_bounds__(S::threads,
 }
 
 template <class S, class T = typename S::T>
-void launch(const Stream& stream, const GemmProblem& p) {
+void launch(Stream& stream, const GemmProblem& p) {
   constexpr int shared_bytes = S::slab_bytes + sizeof(Work<T>);
-  if constexpr (shared_bytes > 48 << 10) {
-    check(cudaFuncSetAttribute(multiply_tiles<S>, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes),
-          "give a kernel its shared memory");
-  }
   for_each_grid(p.tiles.count, [&](Index first, unsigned blocks) {
-    stream.launch(multiply_tiles<S>, {blocks, S::threads, shared_bytes}, p, first);
+    stream.launch_chained(multiply_tiles<S>, {blocks, S::threads, shared_bytes}, p, first);
   });
 }
 
 template <class T, bool Tensor>
-void launch_either_side(const Stream& stream, const GemmProblem& p) {
+void launch_either_side(Stream& stream, const GemmProblem& p) {
   p.tiles.side == 64 ? launch<Shape<T, 64, Tensor>>(stream, p) : launch<Shape<T, 32, Tensor>>(stream, p);
 }
 
 }  // namespace
 
-void tiled_gemm(const Stream& stream, const GemmProblem& p) {
+void tiled_gemm(Stream& stream, const GemmProblem& p) {
   with_any_type(p.type, [&]<class T>(T) {
     if constexpr (alignof(T) == sizeof(float)) {
       if (!uses_tensor_cores(p, stream.limits())) return launch_either_side<T, false>(stream, p);

@@ -1,6 +1,5 @@
 #include <smalti/lu.hpp>
 
-#include "backend/compilations.hpp"
 #include "lu/blocked.hpp"
 #include "ops/checks.hpp"
 #include "support/scoped_value.hpp"
@@ -79,7 +78,7 @@ void run(const Queue& q, const Checks& check, const char* output_name, Eliminati
   p.type = single ? p.from.type : complex ? ScalarType::c64 : ScalarType::f64;
   p.size = p.rows();
   if (p.size == 0) p.from.array.indirect = p.to.array.indirect = false;
-  const ScopedValue one_compilation(compilations_left(), 1);
+  const ScopedValue one_compilation(q.backend()->compilations_left, 1);
   lu_steps::factor_or_invert(q, p);
 }
 
@@ -117,7 +116,7 @@ void lu_solve(const Queue& q, ScalarType type, const Dense& lu, const Dense& piv
   check.matches("b", b.rows, "rows", lu.rows, "lu");
   if (is_empty(b)) return;
   check.access({"b", b}, {{"lu", lu}, ints("pivots", pivots)});
-  const ScopedValue one_compilation(compilations_left(), 1);
+  const ScopedValue one_compilation(q.backend()->compilations_left, 1);
   lu_steps::solve(q, type, lu, pivots, transposed, b);
 }
 

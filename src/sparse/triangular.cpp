@@ -15,8 +15,7 @@ Index most_bytes(ScalarType type, const Csr& a) {
 
 PlannedTriangle plan_triangle(const Queue& q, ScalarType type, const Csr& a, const TriangleSpec& spec) {
   Backend& backend = *q.backend();
-  // The CPU's plan keeps the pattern, and may outlive the queue.
-  const Lifetime lifetime = q.device().kind == DeviceKind::cpu ? Lifetime::lasting : Lifetime::temporary;
+  const Lifetime lifetime = backend.keeps_patterns() ? Lifetime::lasting : Lifetime::temporary;
   auto pattern = std::make_shared<OwnedPattern>(
       arrange(q, a, {spec.upper ? Selection::upper : Selection::lower}, lifetime));
   const Levels levels = find_levels(q, pattern->view);

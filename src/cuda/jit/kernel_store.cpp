@@ -4,7 +4,6 @@
 #include <map>
 #include <mutex>
 
-#include "backend/compilations.hpp"
 #include "cuda/jit/compiler.hpp"
 #include "cuda/jit/disk_cache.hpp"
 
@@ -34,7 +33,6 @@ std::string machine_code(const std::string& source, int architecture) {
   const std::string key = compilation_key(source, architecture);
   if (std::optional<std::string> cached = cache.load(key)) return std::move(*cached);
   ++compiled;
-  --compilations_left();
   std::string cubin = compile(source, architecture);
   cache.store(key, cubin);
   return cubin;

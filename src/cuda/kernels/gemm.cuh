@@ -8,6 +8,7 @@
 #pragma once
 
 #include "cuda/kernels/staging.cuh"
+#include "cuda/kernels/warp.cuh"
 
 namespace smalti::detail::cuda {
 
@@ -120,6 +121,7 @@ __device__ __forceinline__ void run_gemm(const GemmForm& form, const GemmTiling&
   const Index first_task = data.first_tile + static_cast<Index>(blockIdx.x) * tiling.teams;
   const bool has_task = team < tiling.teams && first_task + team < data.tiles;
   const Task task(form, tiling, has_task ? first_task + team : first_task);
+  await_earlier_work();
   const bool live = has_task && (form.masked == 0 || admits(data.mask, task.item));
   if ((Stages == 0 || (tiling.teams == 1 && tiling.tensor != 0)) && !live) return;
 

@@ -36,6 +36,7 @@ class EntryWindow {
     __syncwarp();
   }
 
+  __device__ int capacity() const { return capacity_; }
   /// Where an entry that is not before the window is held, or the window's end.
   __device__ int place_of(unsigned entry) const { return static_cast<int>(smaller(entry - first_, count_)); }
 
@@ -111,9 +112,10 @@ class RowSum {
   }
 
   /// In place of `add` for one column, with a lane to a row.
-  __device__ void add_uneven(const Window& window, int capacity, Index origin, unsigned begin, unsigned end,
+  __device__ void add_uneven(const Window& window, Index origin, unsigned begin, unsigned end,
                              bool left_out) {
-    sums_[0][0] = sum_uneven_rows<T, Batch>(p_, origin, begin, end, left_out, window.sums(), capacity);
+    sums_[0][0] =
+        sum_uneven_rows<T, Batch>(p_, origin, begin, end, left_out, window.sums(), window.capacity());
   }
 
   /// The first part of each group stores its row.

@@ -75,7 +75,7 @@ __device__ void multiply_rows(const SpmmProblem& p, const SpmmTiling& t, Index f
   if (Sum::columns == 1 && p.y.cols == 1 && for_warp != 0) {
     const bool for_helpers = end - begin >= t.segment;
     Sum sum(p, 0, 0, tile);
-    sum.add_uneven(window, t.window, origin, begin, end, for_helpers);
+    sum.add_uneven(window, origin, begin, end, for_helpers);
     if (lane_id() < rows && !for_helpers) sum.store(first_row + lane_id());
     return;
   }
