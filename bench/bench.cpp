@@ -30,7 +30,7 @@ void Bench::measure(const Case& c) {
   std::vector<const Contender*> timed{&c.ours};
   std::vector<std::function<void()>> calls{c.ours.run};
   for (const Contender& peer : c.peers) {
-    constexpr double leeway = 10;  // some round to half more than once
+    const double leeway = settings_.type == ScalarType::f16 ? 10 : 1;  // some round to half more than once
     if (const double peer_error = error_of(peer); peer_error > leeway * c.tolerance) {
       std::cerr << "(" << peer.name << " left out for an error of " << peer_error << ") ";
     } else {

@@ -54,6 +54,13 @@ class RandomArray {
   T* data_;
 };
 
+/// The error of a sum that was rounded to `T`. Half's subnormal numbers lose more than its precision.
+template <class T>
+double stored_error(ExactSum<T> sum, T found) {
+  if (sizeof(T) == 2) sum.size += 0x1p-14L;
+  return sum.error_of(widen(found));
+}
+
 /// The positions that a check looks at: all of `count` if they are few, else both ends and random ones.
 inline std::vector<Index> sample_of(Index count, Index most, Random& random) {
   std::vector<Index> positions;

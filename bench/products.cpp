@@ -41,8 +41,7 @@ class Operands {
       if (p.beta != 0) sum.add(widen(c[item.c + i + j * p.ldc()]));
       for (Index l = 0; l < p.k; ++l)
         sum.add(widen(a[item.a + p.a_at(i, l)]) * widen(b[item.b + p.b_at(l, j)]));
-      if (sizeof(T) == 2) sum.size += 0x1p-14L;  // half's subnormal numbers
-      worst = std::max(worst, sum.error_of(widen(found[i + j * p.ldc()])));
+      worst = std::max(worst, stored_error(sum, found[i + j * p.ldc()]));
     }
     return worst;
   }

@@ -37,8 +37,7 @@ void measure_product(Bench& bench, const char* suite, const std::string& name, c
         ExactSum<T> sum;
         for (Index p = host.offsets[row]; p < host.offsets[row + 1]; ++p)
           sum.add(widen(host.values[p]) * widen(x[&in(host.columns[p], j) - in.data()]));
-        if (sizeof(T) == 2) sum.size += 0x1p-14L;  // half's subnormal numbers
-        worst = std::max(worst, sum.error_of(widen(results[at++])));
+        worst = std::max(worst, stored_error(sum, results[at++]));
       }
     }
     return worst;

@@ -84,17 +84,20 @@ def host_seconds(library: Library, a: Any, out: Any) -> float:
 
 
 def compare_calls(device: str, program: Path) -> None:
-    found = json.loads(subprocess.run([program, device], check=True, capture_output=True).stdout)
-    print(f"A 4 x 4 product on {found.pop('device')}, in µs of the host's time")
+    lines = subprocess.run([program, device], check=True, capture_output=True).stdout.splitlines()
+    times = {row.pop("op"): row for row in map(json.loads, lines)}
+    print(f"Calls on 4 x 4 operands on {times['gemm']['device']}, in µs of the host's time")
     for library in libraries(device):
         with library.stream():
             a, out = library.array(np.ones((4, 4))), library.array(np.zeros((4, 4)))
             name = f"Python, {library.name.partition('.')[0]}"
-            found[name] = host_seconds(library, a, out)
-            found[f"{name}, new result"] = host_seconds(library, a, None)
+            times["gemm"][name] = host_seconds(library, a, out)
+            times["gemm"][f"{name}, new result"] = host_seconds(library, a, None)
             np.testing.assert_equal(library.numpy(out), 4)
-    for language, cost in found.items():
-        print(f"  {language:26} {cost * 1e6:6.3f} {(cost - found['C++']) * 1e6:+7.3f}")
+    for op, row in times.items():
+        del row["device"]
+        for language, cost in row.items():
+            print(f"  {op:8} {language:26} {cost * 1e6:6.3f} {(cost - row['C++']) * 1e6:+7.3f}")
 
 
 def compare_products(device: str) -> None:
