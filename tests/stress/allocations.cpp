@@ -32,9 +32,12 @@ void operator delete(void* block, std::size_t /*bytes*/) noexcept { operator del
 
 // The linker sends the library's calls of each of these to __wrap_NAME, and gives the original as
 // __real_NAME. NOLINTBEGIN(bugprone-reserved-identifier, bugprone-macro-parentheses)
-#define WRAP(Result, name, parameters)        \
-  extern "C" Result __real_##name parameters; \
-  extern "C" Result __wrap_##name parameters
+#define REAL(name) JOINED(__real_, name)
+#define JOINED(prefix, name) prefix##name
+#define WRAP(Result, name, parameters)     \
+  extern "C" Result REAL(name) parameters; \
+  extern "C" Result JOINED(__wrap_, name)  \
+  parameters
 
 WRAP(int, posix_memalign, (void** block, std::size_t alignment, std::size_t bytes)) {
   return on_host.next_fails() ? ENOMEM : __real_posix_memalign(block, alignment, bytes);
@@ -82,6 +85,20 @@ WRAP(void*, omp_target_alloc, (std::size_t bytes, int device)) {
 WRAP(void, omp_target_free, (void* block, int device)) {
   from_runtime.count(-1);
   __real_omp_target_free(block, device);
+}
+#elif defined(SMALTI_SYCL_ALLOCATE)
+WRAP(void*, SMALTI_SYCL_ALLOCATE,
+     (std::size_t alignment, std::size_t bytes, const void* device, const void* context, int kind,
+      const void* place)) {
+  void* const block = from_runtime.next_fails()
+                          ? nullptr
+                          : REAL(SMALTI_SYCL_ALLOCATE)(alignment, bytes, device, context, kind, place);
+  if (block != nullptr) from_runtime.count(1);
+  return block;
+}
+WRAP(void, SMALTI_SYCL_FREE, (void* block, const void* context, const void* place)) {
+  from_runtime.count(-1);
+  REAL(SMALTI_SYCL_FREE)(block, context, place);
 }
 #endif
 // NOLINTEND(bugprone-reserved-identifier, bugprone-macro-parentheses)

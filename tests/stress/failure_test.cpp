@@ -31,7 +31,6 @@ std::optional<bool> runs_out(Index passing, const Call& call) {
 }
 
 TEST(FailedAllocations, LeaveTheOutputAsItWasAndTheQueueUsableAndLeakNothing) {
-  if (device_name().starts_with("sycl")) GTEST_SKIP() << "its allocations are not counted";
   // A new queue has yet to allocate its workspace.
   const auto queue = [] { return on_cpu() ? Queue::cpu(2) : make_queue_with_jit("off"); };
   for (const Workload& workload : workloads()) {
