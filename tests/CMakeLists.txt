@@ -80,10 +80,11 @@ endif()
 add_test_program(unit smalti_objects
   unit/block_routes_test.cpp unit/bookkeeping_test.cpp unit/matrix_market_test.cpp unit/merging_test.cpp unit/view_test.cpp)
 run_tests(unit cpu 1)
-run_tests(unit ${device} 1 --gtest_filter=Merged*:BlockRout*)
+run_tests(unit ${device} 1 --gtest_filter=Merged*:BlockRout*:Stacks*)
 
 if(SMALTI_HAS_CUDA)
-  target_sources(test-unit PRIVATE unit/cuda_selection_test.cpp)
+  target_sources(test-unit PRIVATE unit/cuda_selection_test.cpp unit/cuda_stack_test.cpp)
+  target_link_libraries(test-unit PRIVATE CUDA::cudart_static)
   set_property(TARGET test-unit APPEND PROPERTY BUILD_RPATH "${CUDAToolkit_LIBRARY_DIR}")
   add_test_program(interop smalti cuda/interop_test.cu cuda/kernel_cache_test.cpp)
   run_tests(interop cuda 1)

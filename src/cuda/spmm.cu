@@ -23,7 +23,10 @@ template <class T>
 Kernel kernel_for(const SpmmTiling& t) {
   if (t.packs == 1) return t.chunked ? kernel_with<T, true, 1>() : kernel_with<T, false, 1>();
   if (t.chunked) return t.packs == 2 ? kernel_with<T, true, 2>() : kernel_with<T, true, 4>();
-  return t.packs == 4 ? kernel_with<T, false, 4>() : kernel_with<T, false, 8>();
+  if constexpr (sizeof(T) < 16) {
+    if (t.packs == 8) return kernel_with<T, false, 8>();
+  }
+  return kernel_with<T, false, 4>();
 }
 
 }  // namespace

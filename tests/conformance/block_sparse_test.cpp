@@ -144,15 +144,14 @@ TYPED_TEST(BlockSparseTyped, Reductions) {
   });
 }
 
-TEST(BlockSparse, TakesBlocksAndEntriesInAnyOrderAndAddsDuplicates) {
+TYPED_TEST(BlockSparseTyped, TakesBlocksAndEntriesInAnyOrderAndAddsDuplicates) {
+  using T = TypeParam;
   const Queue q = make_queue();
   const BlockSizes sizes({1, 2});
-  const BlockSparseMatrix<double> a(q, sizes, sizes, {{1, 0}, {0, 0}, {1, 0}},
-                                    std::vector<double>{1, 2, 5, 10, 20});
-  EXPECT_EQ(a.to_csr(q).values, (std::vector<double>{5, 11, 22}));
-  const DeviceCsr<double> csr(q, {3, 3, {0, 3, 3, 3}, {2, 0, 2}, {2, 1, 3}});
-  EXPECT_EQ(BlockSparseMatrix<double>(q, sizes, sizes, csr.view()).to_csr(q).values,
-            (std::vector<double>{1, 0, 5}));
+  const BlockSparseMatrix<T> a(q, sizes, sizes, {{1, 0}, {0, 0}, {1, 0}}, std::vector<T>{1, 2, 5, 10, 20});
+  EXPECT_EQ(a.to_csr(q).values, (std::vector<T>{5, 11, 22}));
+  const DeviceCsr<T> csr(q, {3, 3, {0, 3, 3, 3}, {2, 0, 2}, {2, 1, 3}});
+  EXPECT_EQ(BlockSparseMatrix<T>(q, sizes, sizes, csr.view()).to_csr(q).values, (std::vector<T>{1, 0, 5}));
 }
 
 TEST(BlockSparse, NanSurvivesTheFilterAndVoidsTheBounds) {

@@ -19,8 +19,10 @@ class Elementwise : public ::testing::Test {
 
   template <class To>
   void check_copies() {
-    for (int turn = 0; turn < 24; ++turn) {
-      const auto [from_layout, to_layout] = layouts(turn, true);
+    for (int turn = 0; turn < 25; ++turn) {
+      const auto [from_layout, to_layout] =
+          turn < 24 ? layouts(turn, true)
+                    : std::array{packed_layout(2, 40, 35, true), packed_layout(2, 40, 35)};
       SCOPED_TRACE(::testing::Message() << from_layout << " to " << to_layout);
       const Placed<T> from(q, from_layout, random);
       Placed<To> to(q, to_layout, random);
@@ -98,6 +100,30 @@ TYPED_TEST(Elementwise, AxpyAndScale) {
           return sum;
         },
         tolerance<T>(1)));
+  }
+}
+
+TYPED_TEST(Elementwise, AxpyOnContiguousElements) {
+  using T = TypeParam;
+  const Vector<T> factors(this->q, {T{}, make<T>(2, 1)});
+  for (const Index count : {1, 255, 1024, 1025, 5000}) {
+    Placed<T> x(this->q, packed_layout(1, count, 2), this->random);
+    Placed<T> y(this->q, packed_layout(1, count, 2), this->random);
+    const bool conjugate = count % 2 == 1;
+    const auto add = [&](int factor) {
+      with_conjugation(conjugate, x.matrix().col(0), [&](const auto& xs) {
+        axpy(this->q, on_device(factors.const_device().data() + factor), xs, y.matrix().col(0));
+      });
+    };
+    const auto expected = [&](Index /*item*/, Index i, Index j) {
+      ExactSum<T> sum;
+      sum.add(y.wide(0, i, j));
+      if (j == 0) sum.add(widen(make<T>(2, 1)) * conjugate_if(conjugate, x.wide(0, i, j)));
+      return sum;
+    };
+    add(1);
+    add(0);
+    ASSERT_TRUE(y.holds(expected, tolerance<T>(2))) << count;
   }
 }
 

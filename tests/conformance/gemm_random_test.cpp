@@ -107,7 +107,8 @@ TYPED_TEST(GemmRandom, LargeItems) {
                                        {70, 67, 66, 41},
                                        {3, 1, 300, 70},
                                        {180, 81, 9, 9},
-                                       {140, 33, 35, 130}}) {
+                                       {140, 33, 35, 130},
+                                       {820, 9, 7, 530}}) {
     ASSERT_NO_FATAL_FAILURE(this->check_random_layouts(count, m, n, k));
   }
 }
@@ -115,6 +116,9 @@ TYPED_TEST(GemmRandom, LargeItems) {
 TYPED_TEST(GemmRandom, FewResultsOfLongSums) {
   for (const auto& [count, m, n, k] : {std::array<Index, 4>{1, 1, 1, 40'001},
                                        {3, 19, 1, 4100},
+                                       {5, 3, 1, 4200},
+                                       {2, 4, 1, 13'001},
+                                       {9, 20, 3, 41},
                                        {2, 3, 9, 1568},
                                        {5, 17, 33, 513},
                                        {1, 58, 2, 275},

@@ -244,6 +244,27 @@ TEST(Lu, FloatsMayBeWorkedOnInDouble) {
   }
 }
 
+// A GPU has narrower panels for taller matrices, and factors a lone large one whole.
+TYPED_TEST(LuTyped, TallPanelsAndALoneLargeMatrix) {
+  using T = TypeParam;
+  if (!on_gpu()) GTEST_SKIP() << "for GPUs";
+  const Queue q = make_queue_with_jit("off");
+  for (const auto& [n, count] : {std::pair<Index, Index>{770, 1}, {1540, 4}, {1540, 1}}) {
+    const std::vector<T> one = random_values<T>(this->random, n * n);
+    const Vector<T> a(q, one);
+    Vector<T> x(q, count * n * n);
+    Vector<int> status(q, std::vector(count, 7));
+    inverse_batched(q, batch(col_major(a.const_device().data(), n, n), count, 0),
+                    packed_batch(x.device().data(), count, n, n), status);
+    const std::vector<T> found = x.to_vector(q);
+    EXPECT_EQ(status.to_vector(q), std::vector(count, 0));
+    EXPECT_LE(residual<T>(col_major(&found[(count - 1) * n * n], n, n), col_major(one.data(), n, n),
+                          [](Index i, Index j) { return i == j ? 1.0F : 0.0F; }),
+              20 * epsilon<T>)
+        << n;
+  }
+}
+
 TEST(Lu, LargeMatricesAndManyItems) {
   const Queue q = make_queue_with_jit("off");
   const bool slow = !on_gpu();

@@ -119,6 +119,20 @@ TYPED_TEST(SpmmRandom, EnoughRowsForWarpsToTakeTurns) {
         random_csr<TypeParam>(this->random, on_gpu() ? 150'000 : 20'000, 3000, longest), cols, 3 * form++));
 }
 
+TYPED_TEST(SpmmRandom, EnoughWorkForThreadsToTakeMoreColumns) {
+  const Index rows = on_gpu() ? 18'000 : 1000;
+  for (int turn = 0; turn < 2; ++turn) {
+    const auto a = random_csr<TypeParam>(this->random, rows, rows, turn == 0 ? 3 : 10);
+    ASSERT_NO_FATAL_FAILURE(this->check(a, turn == 0 ? 288 / sizeof(TypeParam) : 11, 3, turn == 0));
+  }
+}
+
+TYPED_TEST(SpmmRandom, FewRowsThatAreAllLong) {
+  const auto a = random_csr<TypeParam>(this->random, 300, 300, 500);
+  for (int form = 0; const Index cols : {1, 2, 8, 57})
+    ASSERT_NO_FATAL_FAILURE(this->check(a, cols, 3 * form++));
+}
+
 TYPED_TEST(SpmmRandom, ManyColumnMajorColumns) {
   const auto a = random_csr<TypeParam>(this->random, 2000, 1500, 50);
   for (const int form : {0, 3, 15}) {

@@ -12,8 +12,8 @@ template <class T>
 class BlockRoutes : public ::testing::Test {};
 TYPED_TEST_SUITE(BlockRoutes, BlasTypes);
 
-TYPED_TEST(BlockRoutes, AllGiveTheProduct) {
-  using T = TypeParam;
+template <class T>
+void check_routes(blocks::Limits limits) {
   constexpr ScalarType type = detail::scalar_type<T>();
   const Queue q = make_queue();
   std::vector routes{blocks::Route::rows, blocks::Route::stacks, blocks::Route::dense};
@@ -40,16 +40,17 @@ TYPED_TEST(BlockRoutes, AllGiveTheProduct) {
     const blocks::Operand y(q, *right.handle(), turned, turned);
     for (const blocks::Route route : routes) {
       if (route == blocks::Route::stacks && a_turned) continue;
-      for (blocks::Limits limits : {blocks::Limits{}, blocks::Limits{50, 20'000, 30'000}}) {
-        limits.route = route;
-        const BlockSparseMatrix<T> result(std::make_shared<blocks::Matrix>(
-            blocks::multiply(q, {type, {2}, x, y, threshold, {{3}, old.handle()->view()}, 1e9, limits})));
-        ASSERT_TRUE(matches(blocks_of(q, result), exact, k.total()))
-            << "turn " << turn << ", route " << static_cast<int>(route) << ", pairs " << limits.pairs;
-      }
+      limits.route = route;
+      const BlockSparseMatrix<T> result(std::make_shared<blocks::Matrix>(
+          blocks::multiply(q, {type, {2}, x, y, threshold, {{3}, old.handle()->view()}, 1e9, limits})));
+      ASSERT_TRUE(matches(blocks_of(q, result), exact, k.total()))
+          << "turn " << turn << ", route " << static_cast<int>(route);
     }
   }
 }
+
+TYPED_TEST(BlockRoutes, AllGiveTheProductInOnePiece) { check_routes<TypeParam>({}); }
+TYPED_TEST(BlockRoutes, AllGiveTheProductInManyParts) { check_routes<TypeParam>({50, 20'000, 30'000}); }
 
 TEST(BlockRouting, PatternsOfWideSparseRowsAreJoinedWithoutAWholeBitmap) {
   const Queue q = make_queue();
