@@ -103,6 +103,8 @@ target_compile_options(smalti_objects PRIVATE
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64")
   target_compile_options(smalti_objects PRIVATE "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-mstringop-strategy=libcall>")
 endif()
+# Wide loads of descriptors that were just written in parts would stall.
+set_source_files_properties(cpu/gemm.cpp ops/elementwise.cpp ops/gemm.cpp PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
 # Vectorising along a sparse row costs gathers, and would round differently for contiguous vectors.
 set_source_files_properties(cpu/spmm.cpp cpu/substitute.cpp PROPERTIES COMPILE_OPTIONS "-fno-tree-vectorize;-ftree-slp-vectorize")
 target_link_libraries(smalti_objects PUBLIC OpenMP::OpenMP_CXX hwy::hwy hwy::hwy_contrib nlohmann_json::nlohmann_json ZLIB::ZLIB ${CMAKE_DL_LIBS})
@@ -134,6 +136,7 @@ if(SMALTI_HAS_CUDA)
   target_sources(smalti_objects PRIVATE
     embedded_sources.cpp
     cuda/arguments.cu
+    cuda/axpy.cu
     cuda/backend.cpp
     cuda/deep_gemm.cu
     cuda/dependencies.cu

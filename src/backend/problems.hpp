@@ -84,6 +84,10 @@ struct SpmmProblem {
 /// `count` contiguous elements.
 constexpr Dense contiguous(const void* data, Index count) { return {data, 1, count, 1, 0, 1, 0}; }
 
+constexpr bool is_contiguous(const Dense& a) {
+  return !a.indirect && a.count == 1 && a.cols == 1 && a.row_stride == 1;
+}
+
 /// A matrix's values as it is to be read.
 constexpr Dense values_of(const Csr& a) {
   Dense values = contiguous(a.values, a.entries);

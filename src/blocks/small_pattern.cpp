@@ -11,7 +11,15 @@ namespace smalti::detail::blocks {
 namespace {
 
 constexpr int team_lanes = 128;
-constexpr int lanes = 8;  // along a row of b
+constexpr int lane_bits = 3;
+constexpr int lanes = 1 << lane_bits;  // along a row of b
+
+/// The bits of one piece of a word that is cut into 2 to the power `cuts`, so that lanes can share its
+/// blocks.
+SMALTI_FUNCTION Key bits_of_piece(Key word, int cuts, Index piece) {
+  const int length = 64 >> cuts;
+  return word & (~Key{0} >> (64 - length) << (piece * length));
+}
 
 struct Size {
   Index blocks, elements;
@@ -46,7 +54,14 @@ struct MarkRow {
       const Index place = row * words + w;
       const Key bits = Key{marks[2 * w + 1]} << 32U | marks[2 * w];
       single(PerThread(team), [&] { bitmap[place] = bits; });
-      size += {bits_set(bits), result.elements(place, bits)};
+      Index elements = 0;
+      parallel_reduce(
+          ThreadVectorRange(team, lanes),
+          [&](int piece, Index& sum) {
+            sum += result.elements(place, bits_of_piece(bits, lane_bits, piece));
+          },
+          elements);
+      size += {bits_set(bits), elements};
       tally.lookups += static_cast<double>(bits_set(bits) * (a.end(row) - a.begin(row)));
     });
   }
@@ -54,16 +69,18 @@ struct MarkRow {
 
 struct ListRows {
   Words bitmap;
-  Index count;  // of words; the index after them closes the arrays
+  Index count;  // of words; the index after their pieces closes the arrays
+  int cuts;
   Index* offsets;
   Index* starts;
   unsigned* rows;
   unsigned* columns;
 
-  SMALTI_FUNCTION void operator()(Index w, Size& before, bool final) const {
-    const Key bits = w < count ? bitmap.words[w] : 0;
+  SMALTI_FUNCTION void operator()(Index i, Size& before, bool final) const {
+    const Index w = i >> cuts;
+    const Key bits = w < count ? bits_of_piece(bitmap.words[w], cuts, i - (w << cuts)) : 0;
     const Index row = bitmap.row(w);
-    if (final && w == row << bitmap.word_bits) offsets[row] = before.blocks;
+    if (final && i == row << (bitmap.word_bits + cuts)) offsets[row] = before.blocks;
     if (final && w == count) starts[before.blocks] = before.elements;
     if (bits == 0) return;
     if (!final) {
@@ -120,8 +137,9 @@ std::optional<TalliedPattern> small_pattern(const Queue& q, const Reach& reach, 
                       .scratch_per_team(scratch_size<unsigned>(Index{2} << word_bits)),
                   MarkRow{reach.a, reach.b, reach.extra, bitmap, memory}, size, tally);
   const auto pattern = std::make_shared<const Pattern>(allocate_pattern(q, frame, size));
-  parallel_scan(q, "smalti::list_rows", words + 1,
-                ListRows{bitmap, words, pattern->offsets.data(), pattern->starts.data(),
+  const int cuts = lone || size.blocks <= 4 * words ? 0 : sparse::bits_for(divide_up(size.blocks, 4 * words));
+  parallel_scan(q, "smalti::list_rows", (words << cuts) + 1,
+                ListRows{bitmap, words, cuts, pattern->offsets.data(), pattern->starts.data(),
                          pattern->positions.rows.data(), pattern->positions.columns.data()});
   return TalliedPattern{pattern, tally};
 }

@@ -199,8 +199,8 @@ void cover_columns(GemmTiling<S>& tiling, TileRegion region) {
 
   const Index n = tiling.layout.n;
   const Index tiles = divide_up(n, widest);
-  const Index narrow = n / tiles;
-  const Index wide_tiles = n % tiles;
+  const Index narrow = tiles == 1 ? n : n / tiles;
+  const Index wide_tiles = n - narrow * tiles;
   const auto add = [&](Index first, Index count, Index width) {
     region.first_col = first;
     region.col_tiles = count;

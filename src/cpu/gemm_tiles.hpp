@@ -121,11 +121,12 @@ struct GemmTiling {
     for (int r = 0; r < count; ++r) {
       const TileRegion& region = regions[r];
       const Index down = region.height * Index{sizeof(Real)};
-      TileLoops loops{{{region.col_tiles, 0, region.width * steps.b_col_bytes, region.width * steps.c_bytes},
-                       {region.row_tiles, down, 0, down},
-                       {strided ? items.last - items.first : 1, items.a.stride * size, items.b.stride * size,
-                        items.c.stride * size}}};
-      if (goes_down) std::swap(loops[0], loops[1]);
+      TileLoops loops;
+      loops[goes_down ? 1 : 0] = {region.col_tiles, 0, region.width * steps.b_col_bytes,
+                                  region.width * steps.c_bytes};
+      loops[goes_down ? 0 : 1] = {region.row_tiles, down, 0, down};
+      loops[2] = {strided ? items.last - items.first : 1, items.a.stride * size, items.b.stride * size,
+                  items.c.stride * size};
       const TileLoop through_items = loops[2];
       for (int outer = 2; outer > 0; --outer) {  // a turn undoes the loop within it
         const TileLoop& inner = loops[outer - 1];

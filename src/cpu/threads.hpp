@@ -31,7 +31,8 @@ class Threads : public StepRecorder {
   /// The threads that repay their start-up on a job that takes one thread about `cycles`.
   int worth(double cycles) const {
     constexpr double least_cycles = 6000;  // about twice what waking and joining a thread costs
-    return static_cast<int>(larger(1.0, smaller<double>(count_, cycles / least_cycles)));
+    if (count_ == 1 || cycles < 2 * least_cycles) return 1;  // a short call does not wait for the division
+    return static_cast<int>(smaller<double>(count_, cycles / least_cycles));
   }
 
   /// Calls `job(share)` on up to `count` threads. Inside the caller's own parallel region, OpenMP gives one.

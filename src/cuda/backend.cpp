@@ -165,8 +165,9 @@ class CudaBackend final : public Backend, WaitingKernels, StripKernel {
     return true;
   }
   bool copy_elements(const CopyProblem& problem) override {
-    if (!suits_transposition(problem)) return false;
-    enter(transpose, problem);
+    const bool adds = suits_axpy(problem);
+    if (!adds && !suits_transposition(problem)) return false;
+    enter(adds ? cuda::axpy : transpose, problem);
     return true;
   }
   bool spmm(const SpmmProblem& problem) override {

@@ -19,6 +19,8 @@ void gemm(Stream& stream, GemmKernels& kernels, const GemmProblem& problem);
 void tiled_gemm(Stream& stream, const GemmProblem& problem);
 void deep_gemm(Stream& stream, const GemmProblem& problem, int parts);
 void gemv(Stream& stream, const GemmProblem& problem, const GemvTiling& tiling);
+bool suits_axpy(const CopyProblem& problem);
+void axpy(Stream& stream, const CopyProblem& problem);
 bool suits_transposition(const CopyProblem& problem);
 void transpose(Stream& stream, const CopyProblem& problem);
 void multiply_stack(Stream& stream, StackKernels& kernels, const StackProblem& problem);

@@ -29,8 +29,6 @@ void flatten(Dense& lead, Dense& other, bool join_items) {
     join(&Dense::count, &Dense::item_stride);
 }
 
-bool is_contiguous(const Dense& a) { return !a.indirect && a.count == 1 && a.cols == 1 && a.row_stride == 1; }
-
 void run(const Queue& q, CopyProblem&& p) {
   Backend& backend = *q.backend();
   flatten(p.to, p.from, p.mask.bytes == 0 && !p.alpha.per_item);

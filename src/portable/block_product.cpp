@@ -19,6 +19,7 @@ struct MultiplySpan {
   int span;     ///< The blocks of c that a thread owns.
   int batch;    ///< The blocks of a that it takes at once; at most 32.
   int helpers;  ///< The lanes that share one block of c.
+  int slices;   ///< The threads that share each block, where there are too few blocks to fill the device.
 
   struct Left {
     T* data;
@@ -44,7 +45,10 @@ struct MultiplySpan {
     Scratch& scratch = team.thread_scratch();
     const Notes notes{scratch.take<Left>(batch), scratch.take<Target>(span),
                       scratch.take<unsigned>(span * batch)};
-    const Index begin = (team.league_rank() * team.team_size() + team.team_rank()) * span;
+    const Index thread = team.league_rank() * team.team_size() + team.team_rank();
+    const Index owner = slices == 1 ? thread : quotient(thread, slices);
+    const auto first_helper = static_cast<int>(thread - owner * slices) * helpers;
+    const Index begin = owner * span;
     for (Index first = begin, last = 0; first < smaller(begin + span, c.count); first = last) {
       const Index row = c.rows[first];
       last = smaller(begin + span, c.end(row));
@@ -56,8 +60,9 @@ struct MultiplySpan {
         });
         parallel_for(ThreadVectorRange(team, static_cast<int>(smaller<Index>(batch, p.a.end(row) - left))),
                      [&](int i) { note(notes, i, left + i, first, last); });
-        parallel_for(ThreadVectorRange(team, count * helpers),
-                     [&, m = c.height(row)](int t) { add(notes, t / helpers, t % helpers, m, fresh); });
+        parallel_for(ThreadVectorRange(team, count * helpers), [&, m = c.height(row)](int t) {
+          add(notes, t / helpers, first_helper + t % helpers, m, fresh);
+        });
       }
     }
   }
@@ -82,7 +87,7 @@ struct MultiplySpan {
   SMALTI_FUNCTION void add(const Notes& notes, int t, int helper, Index m, bool fresh) const {
     const Target target = notes.targets[t];
     if (target.lefts == 0 && !fresh) return;
-    for (Index number = helper; number < Patch<T, 2>::count_in(m, target.n); number += helpers) {
+    for (Index number = helper; number < Patch<T, 2>::count_in(m, target.n); number += helpers * slices) {
       Patch<T, 2> patch(number, m, target.n);
       for (unsigned rest = target.lefts; rest != 0; rest &= rest - 1) {
         const int i = lowest_bit(rest);
@@ -103,13 +108,18 @@ void multiply_blocks(const Queue& q, const BlockProduct& p) {
   const Index busy = Index{q.device().units} * (lone ? 4 : 32);
   const auto span = static_cast<int>(smaller<Index>(32, divide_up(p.c.count, busy)));
   const auto side = static_cast<Index>(std::lround(std::sqrt(p.c.elements / p.c.count)));
-  const auto helpers = static_cast<int>(lone ? 1 : smaller<Index>(32, Patch<float, 2>::count_in(side, side)));
+  const Index patches = Patch<float, 2>::count_in(side, side);
+  const auto helpers = static_cast<int>(lone ? 1 : smaller<Index>(32, span == 1 ? 3 * patches : patches));
+  // The largest blocks take longest, and may have some times the mean's patches.
+  const auto slices =
+      static_cast<int>(lone ? 1 : larger<Index>(1, smaller(busy / p.c.count, divide_up(3 * patches, 32))));
   const int lanes = helpers > 1 || lone ? 32 : larger(8, sparse::lanes_for(2 * p.a.count, p.a.last_row));
   const int threads = lone ? 1 : team_lanes / lanes;
   with_blas_type(p.type, [&]<class T>(T) {
-    const MultiplySpan<T> body{p, span, lanes, helpers};
+    const MultiplySpan<T> body{p, span, lanes, helpers, slices};
     parallel_for(q, "smalti::multiply_blocks",
-                 TeamPolicy<LaunchBounds<team_lanes, 6>>(divide_up(p.c.count, span * threads), threads, lanes)
+                 TeamPolicy<LaunchBounds<team_lanes, 6>>(
+                     divide_up(divide_up(p.c.count, span) * slices, threads), threads, lanes)
                      .scratch_per_thread(body.scratch_bytes()),
                  body);
   });
