@@ -50,9 +50,8 @@ std::optional<std::string_view> LineReader::next() {
 }
 
 std::string_view take_word(std::string_view& line) {
-  const auto blank = [](char c) { return c == ' ' || (c >= '\t' && c <= '\r'); };
-  const auto* begin = std::find_if_not(line.begin(), line.end(), blank);
-  const auto* end = std::find_if(begin, line.end(), blank);
+  const auto* begin = std::find_if_not(line.begin(), line.end(), is_blank);
+  const auto* end = std::find_if(begin, line.end(), is_blank);
   line = {end, line.end()};
   return {begin, end};
 }

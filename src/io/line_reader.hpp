@@ -42,6 +42,8 @@ class LineReader {
   int status_ = 0;  // the first error that zlib gave
 };
 
+inline constexpr auto is_blank = [](char c) { return c == ' ' || (c >= '\t' && c <= '\r'); };
+
 /// Takes the first word off a line. Gives an empty one when none is left.
 std::string_view take_word(std::string_view& line);
 

@@ -1,6 +1,7 @@
 // Reads Matrix Market files. Nothing is reserved on the header's word: arrays grow as entries arrive.
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <initializer_list>
 
 #include <smalti/matrix_market.hpp>
@@ -10,6 +11,7 @@
 namespace smalti {
 namespace {
 
+using detail::is_blank;
 using detail::LineReader;
 using detail::quote;
 using detail::take_word;
@@ -57,8 +59,8 @@ class Parser {
   bool next_data_line() {
     while (const auto line = lines_.next()) {
       rest_ = *line;
-      std::string_view probe = *line;
-      if (const std::string_view word = take_word(probe); !word.empty() && word[0] != '%') return true;
+      const auto* first = std::ranges::find_if_not(rest_, is_blank);
+      if (first != rest_.end() && *first != '%') return true;
     }
     return false;
   }
@@ -86,9 +88,21 @@ class Parser {
     lines_.fail("the ", what, " is ", quote(found), "; it must be one of: ", allowed);
   }
 
+  /// Takes the next word if it is a number in the usual spelling, which spares a pass to find its end.
+  template <class Number>
+  bool take_plain(Number& value, Number least, Number most) {
+    const char* const end = rest_.data() + rest_.size();
+    const auto [next, error] = std::from_chars(std::find_if_not(rest_.data(), end, is_blank), end, value);
+    if (error != std::errc() || (next != end && !is_blank(*next)) || value < least || value > most)
+      return false;
+    rest_ = {next, end};
+    return true;
+  }
+
   Index integer(const char* what, Index least, Index most) {
-    const std::string_view text = word(what);
     Index value = 0;
+    if (take_plain(value, least, most)) return value;
+    const std::string_view text = word(what);
     const std::errc error = parse(without_plus(text), value);
     if (error == std::errc::invalid_argument)
       lines_.fail("the ", what, " ", quote(text), " is not a whole number");
@@ -99,8 +113,9 @@ class Parser {
   }
 
   double number(const char* what) {
-    const std::string_view text = word(what);
     double value = 0;
+    if (take_plain(value, -HUGE_VAL, HUGE_VAL)) return value;
+    const std::string_view text = word(what);
     std::errc error = parse(without_plus(text), value);
     if (error == std::errc::invalid_argument) {  // Fortran writes exponents with a D
       std::string respelled = lower_case(without_plus(text));
