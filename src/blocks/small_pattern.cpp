@@ -32,6 +32,7 @@ struct MarkRow {
   Blocks a, b, extra;
   Words result;
   Key* bitmap;  // its words
+  int cuts;     // of each, for the lanes
 
   SMALTI_FUNCTION void operator()(const Team& team, Size& size, Tally& tally) const {
     const Index row = team.league_rank();
@@ -56,10 +57,8 @@ struct MarkRow {
       single(PerThread(team), [&] { bitmap[place] = bits; });
       Index elements = 0;
       parallel_reduce(
-          ThreadVectorRange(team, lanes),
-          [&](int piece, Index& sum) {
-            sum += result.elements(place, bits_of_piece(bits, lane_bits, piece));
-          },
+          ThreadVectorRange(team, 1 << cuts),
+          [&](int piece, Index& sum) { sum += result.elements(place, bits_of_piece(bits, cuts, piece)); },
           elements);
       size += {bits_set(bits), elements};
       tally.lookups += static_cast<double>(bits_set(bits) * (a.end(row) - a.begin(row)));
@@ -135,7 +134,7 @@ std::optional<TalliedPattern> small_pattern(const Queue& q, const Reach& reach, 
   parallel_reduce(q, "smalti::mark_rows",
                   TeamPolicy<LaunchBounds<team_lanes>>(rows, lone ? 1 : team_lanes / lanes, lone ? 1 : lanes)
                       .scratch_per_team(scratch_size<unsigned>(Index{2} << word_bits)),
-                  MarkRow{reach.a, reach.b, reach.extra, bitmap, memory}, size, tally);
+                  MarkRow{reach.a, reach.b, reach.extra, bitmap, memory, lone ? 0 : lane_bits}, size, tally);
   const auto pattern = std::make_shared<const Pattern>(allocate_pattern(q, frame, size));
   const int cuts = lone || size.blocks <= 4 * words ? 0 : sparse::bits_for(divide_up(size.blocks, 4 * words));
   parallel_scan(q, "smalti::list_rows", (words << cuts) + 1,

@@ -73,8 +73,9 @@ void axpy(Threads& threads, const CopyProblem& p) {
 bool update_columns(Threads& threads, const GemmProblem& p) {
   if (p.a.cols > 1 || p.type == ScalarType::f16 || is_mixed(p) || !has_runs(p.c) || !has_runs(p.z))
     return false;
-  // GEMM's register tiles keep a short x in registers.
-  if (p.a.cols == 1 && (!has_runs(p.a) || p.c.rows * size_of(p.type) < 256)) return false;
+  // GEMM's register tiles keep a short x in registers, but their complex sums take longer to finish.
+  const Index least_bytes = is_complex_type(p.type) ? 160 : 256;
+  if (p.a.cols == 1 && (!has_runs(p.a) || p.c.rows * size_of(p.type) < least_bytes)) return false;
   threads.run(threads.worth(cycles_to_pass(p.c, p.type, 2)),
               [&p](Share share) { HWY_DYNAMIC_DISPATCH(update_share)(p, share); });
   return true;
