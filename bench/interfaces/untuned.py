@@ -4,6 +4,7 @@ import argparse
 import operator
 import statistics
 import subprocess
+import sys
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -19,6 +20,12 @@ from compare import Library, libraries, seconds
 import smalti
 
 Case = tuple[str, Callable[..., Any], Callable[..., Any], tuple[Any, ...]]
+
+SCIPY_PROGRAM = """
+import sys
+from scipy.io import mmread, mmwrite
+mmwrite(sys.argv[3], mmread(sys.argv[1], spmatrix=False).tocsr() @ mmread(sys.argv[2]))
+"""
 
 
 class Cases:
@@ -87,27 +94,30 @@ def compare_package(library: Library, seed: int) -> None:
 
 
 def compare_program(program: Path, device: str, seed: int) -> None:
-    """`smalti multiply` beside SciPy in this process, from files to a file."""
+    """`smalti multiply` from files to a file, beside SciPy in this process and as a program of its own."""
     cases = Cases(libraries("cpu")[0], seed)
     times = []
     with tempfile.TemporaryDirectory() as folder:
         a, x, own_file, peer_file = (Path(folder, name + ".mtx") for name in ("a", "x", "own", "peer"))
 
-        def ours() -> None:
-            command = [str(word) for word in (program, "multiply", a, x, "-o", own_file, "--device", device)]
-            subprocess.run(command, check=True, capture_output=True)
+        def run(*command: Any) -> None:
+            subprocess.run([str(word) for word in command], check=True, capture_output=True)
 
-        def theirs() -> None:
-            scipy.io.mmwrite(peer_file, scipy.io.mmread(a, spmatrix=False).tocsr() @ scipy.io.mmread(x))
-
+        calls = (
+            lambda: run(program, "multiply", a, x, "-o", own_file, "--device", device),
+            lambda: scipy.io.mmwrite(
+                peer_file, scipy.io.mmread(a, spmatrix=False).tocsr() @ scipy.io.mmread(x)
+            ),
+            lambda: run(sys.executable, "-c", SCIPY_PROGRAM, a, x, peer_file),
+        )
         for _ in range(8):
             matrix = cases.skewed("float64")
             scipy.io.mmwrite(a, matrix)
             scipy.io.mmwrite(x, cases.random.uniform(-1, 1, (matrix.shape[1], cases.spread(32))))
-            own, peer = (seconds(call, (), lambda: None, 1) for call in (ours, theirs))
+            times.append([seconds(call, (), lambda: None, 1) for call in calls])
             np.testing.assert_allclose(scipy.io.mmread(own_file), scipy.io.mmread(peer_file), atol=1e-10)
-            times.append((own, peer))
-    report("smalti multiply", times)
+    report("smalti multiply, over SciPy in a running process", [(own, peer) for own, peer, _ in times])
+    report("smalti multiply, over a SciPy program", [(own, peer) for own, _, peer in times])
 
 
 def main() -> None:
