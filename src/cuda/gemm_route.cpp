@@ -11,8 +11,14 @@
 namespace smalti::detail::cuda {
 namespace {
 
-/// The rows of a column-major item that GEMV may take one by one, although they share their cache lines.
-constexpr Index most_rows_along_k = 4;
+/// The shortest sum of a GEMV that is worth several blocks.
+constexpr Index least_deep_gemv = 4096;
+
+/// A few items of so few rows that a tile would be nearly empty. GEMV gives each row a block of its own.
+bool has_lone_rows(const GemmProblem& p, const DeviceLimits& limits) {
+  return p.c.cols == 1 && p.c.rows <= 4 && p.c.count <= 2 * Index{limits.multiprocessors} &&
+         p.a.cols >= least_deep_gemv && p.a.cols <= 12'000 + 100 * p.c.count * p.c.rows;
+}
 
 int floor_log2(Index n) {
   return static_cast<int>(std::bit_width(static_cast<std::uint64_t>(larger<Index>(n, 1)))) - 1;
@@ -55,10 +61,8 @@ int deep_parts(const GemmProblem& p, const DeviceLimits& limits) {
   // The shortest sums that repay one, two and three waves of blocks.
   constexpr std::array<Index, 3> least_depths{64, 512, 1536};
   const Index k = p.a.cols;
-  if (k < (p.c.cols == 1 ? 4096 : least_depths[0]) || is_mixed(p)) return 0;
-  // A tile would be nearly empty, and GEMV has a block for each of enough rows.
-  const bool slivers = p.c.cols == 1 && p.c.rows <= most_rows_along_k;
-  if (slivers && k <= 12'000 + 100 * p.c.count * p.c.rows) return 0;
+  if (k < (p.c.cols == 1 ? least_deep_gemv : least_depths[0]) || is_mixed(p)) return 0;
+  if (has_lone_rows(p, limits)) return 0;
   const Index tiles = even_tiles(p.c, deep_tile_side).count;
   const Index resident = 2 * Index{limits.multiprocessors};
   if (tiles > resident) {
@@ -91,8 +95,8 @@ GemvTiling gemv_tiling(const GemmProblem& p, const DeviceLimits& limits) {
   const Index rows = p.c.count * p.c.rows;
   const Index k = p.a.cols;
   const Index size = size_of(p.type);
-  const bool along_k = magnitude(p.a.col_stride) < magnitude(p.a.row_stride) || p.c.rows == 1 ||
-                       (p.c.rows <= most_rows_along_k && k >= 4096);
+  const bool along_k =
+      magnitude(p.a.col_stride) < magnitude(p.a.row_stride) || p.c.rows == 1 || has_lone_rows(p, limits);
   // Along k, a row's threads must read whole sectors. Across rows, splitting keeps a block's work short,
   // which evens out the end of the launch.
   const int for_memory = along_k ? std::clamp(floor_log2(k / 16), floor_log2(32 / size), warp_bits)

@@ -96,6 +96,9 @@ TEST(GemmRoute, OnlyFewLongSumsAreShared) {
   EXPECT_EQ(deep_parts(packed_problem(ScalarType::f32, 3, 2, 70'001, 200), hopper), 1);
   EXPECT_EQ(deep_parts(packed_problem(ScalarType::f32, 3, 2, 70'001, 10'000), hopper), 0);
   EXPECT_EQ(deep_parts(packed_problem(ScalarType::f64, 32, 32, 32, 1), hopper), 0);
+  const GemmProblem lone_rows = packed_problem(ScalarType::f32, 3, 1, 7000, 60);
+  EXPECT_EQ(deep_parts(lone_rows, hopper), 0);
+  EXPECT_EQ(gemv_tiling(lone_rows, hopper).slice_bits, gemv_thread_bits);
 }
 
 TEST(SpmmSelection, KeepsAGroupInAWarpAndBoundsTheWorkspace) {
