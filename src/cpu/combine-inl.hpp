@@ -31,12 +31,29 @@ HWY_INLINE void combine(Index rows, const Multiples<T, Count> x, T beta, const T
     return v;
   };
   const auto write = [&](const auto& kept) HWY_ATTR {
-    for_each_vector<T>(rows, [&](auto d, Index i, int /*chain*/) HWY_ATTR {
+    const auto result = [&](auto d, Index i) HWY_ATTR {
       auto sum = kept(d, z + i);
       SMALTI_UNROLL for (std::size_t l = 0; l != Count; ++l) sum =
           times_plus(d, x.factors[l], column(d, i, l), sum);
-      hn::StoreU(sum, d, reals(out + i));
-    });
+      return sum;
+    };
+    const hn::ScalableTag<RealOf<T>> d;
+    constexpr Index width = hn::MaxLanes(d) / parts<T>;
+    if (rows < width) {
+      const hn::CappedTag<RealOf<T>, parts<T>> one;
+      for (Index i = 0; i < rows; ++i) hn::StoreU(result(one, i), one, reals(out + i));
+      return;
+    }
+    // The last vector may overlap the one before, so it is computed before anything is written.
+    const Index last = rows - width;
+    const auto end = result(d, last);
+    Index i = 0;
+    for (; i + (chains - 1) * width < last; i += chains * width) {
+      SMALTI_UNROLL for (Index at = 0; at < chains * width; at += width)
+          hn::StoreU(result(d, i + at), d, reals(out + i + at));
+    }
+    for (; i < last; i += width) hn::StoreU(result(d, i), d, reals(out + i));
+    hn::StoreU(end, d, reals(out + last));
   };
   if (equals(beta, 1)) return write([](auto d, const T* old) HWY_ATTR { return hn::LoadU(d, reals(old)); });
   if (equals(beta, 0)) return write([](auto d, const T* /*old*/) HWY_ATTR { return hn::Zero(d); });

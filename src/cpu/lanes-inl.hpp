@@ -75,20 +75,6 @@ HWY_INLINE V join_chains(const V (&sums)[chains]) {
   return hn::Add(hn::Add(sums[0], sums[1]), hn::Add(sums[2], sums[3]));
 }
 
-/// Calls `visit(d, first element, chain)` for whole vectors over `count` elements, and then for the rest one
-/// by one.
-template <class S, class Visit>
-HWY_INLINE void for_each_vector(Index count, const Visit& visit) {
-  const hn::ScalableTag<RealOf<S>> d;
-  constexpr Index width = hn::MaxLanes(d) / parts<S>;
-  Index i = 0;
-  for (; i + chains * width <= count; i += chains * width) {
-    SMALTI_UNROLL for (int chain = 0; chain < chains; ++chain) visit(d, i + chain * width, chain);
-  }
-  for (; i + width <= count; i += width) visit(d, i, 0);
-  for (; i < count; ++i) visit(hn::CappedTag<RealOf<S>, parts<S>>(), i, 0);
-}
-
 /// `Vectors` vectors along contiguous memory. The last may overlap the one before; a lone one may be masked.
 template <class D, bool Masked, int Vectors>
 class Strip {

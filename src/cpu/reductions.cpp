@@ -18,6 +18,20 @@
 HWY_BEFORE_NAMESPACE();
 namespace smalti::detail::cpu::HWY_NAMESPACE {
 
+/// Calls `visit(d, first element, chain)` for whole vectors over `count` elements, and then for the rest one
+/// by one.
+template <class S, class Visit>
+HWY_INLINE void for_each_vector(Index count, const Visit& visit) {
+  const hn::ScalableTag<RealOf<S>> d;
+  constexpr Index width = hn::MaxLanes(d) / parts<S>;
+  Index i = 0;
+  for (; i + chains * width <= count; i += chains * width) {
+    SMALTI_UNROLL for (int chain = 0; chain < chains; ++chain) visit(d, i + chain * width, chain);
+  }
+  for (; i + width <= count; i += width) visit(d, i, 0);
+  for (; i < count; ++i) visit(hn::CappedTag<RealOf<S>, parts<S>>(), i, 0);
+}
+
 /// A sum that is kept in `chains` whole vectors, and in a narrow one for what is left over.
 template <class T>
 class Total {
