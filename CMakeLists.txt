@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(smalti VERSION 0.1.0 DESCRIPTION "Batched, small and sparse linear algebra for CPUs and GPUs" LANGUAGES CXX)
 
 set(SMALTI_CUDA AUTO CACHE STRING "Build the CUDA back end: AUTO, ON or OFF")
@@ -14,6 +14,7 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
 endif()
 
+include(cmake/Compiler.cmake)
 include(cmake/Languages.cmake)
 include(GNUInstallDirs)
 include(cmake/Options.cmake)

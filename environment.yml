@@ -3,10 +3,10 @@ name: smalti
 channels:
   - conda-forge
 dependencies:
-  - c-compiler
-  - cxx-compiler
-  - fortran-compiler
-  - cmake>=3.25
+  - gcc>=16
+  - gxx>=16
+  - gfortran>=16
+  - cmake>=4.4
   - make
   - ninja
   - libhwy

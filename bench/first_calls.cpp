@@ -1,7 +1,7 @@
 // The time of each operation's first call in a new process, with its wait. Takes a device's name. Run it
 // twice with a new SMALTI_CACHE_DIR, for an empty kernel cache and then a filled one. It checks no result.
-#include <iomanip>
 #include <iostream>
+#include <print>
 
 #include <smalti/smalti.hpp>
 
@@ -20,14 +20,13 @@ int main(int argc, char** argv) try {
   const DeviceCsr<double> mesh(q, testing::laplacian<double>({30, 30, 30, false, 1}));
   const Index rows = mesh.view().rows();
   std::vector<StackEntry<int>> entries(30'000);
-  for (int e = 0; StackEntry<int> & entry : entries) {
+  for (int e = 0; StackEntry<int>& entry : entries) {
     entry = {e % 999 * 23 * 23, e % 997 * 23 * 23, e / 30 * 23 * 23};
     ++e;
   }
 
   const auto time = [&](const std::string& name, const std::function<void()>& call) {
-    std::cout << std::fixed << std::setprecision(1) << std::setw(8) << 1e3 * bench::seconds_once(q, call)
-              << " ms  " << name << "\n";
+    std::println("{:8.1f} ms  {}", 1e3 * bench::seconds_once(q, call), name);
   };
   const auto items = [](Index count, const char* what, Index side) {
     return std::to_string(count) + what + std::to_string(side);

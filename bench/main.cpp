@@ -57,7 +57,7 @@ std::vector<Suite> choose_suites(Settings& settings) {
   std::erase_if(chosen, [&](const Suite& suite) {
     const bool uses_input =
         (shapes && suite.takes_shapes) || (files && suite.takes_files) || !(shapes || files);
-    return !uses_input || std::ranges::count(suite.types, settings.type) == 0;
+    return !uses_input || !std::ranges::contains(suite.types, settings.type);
   });
   if (chosen.empty() || (shapes && std::ranges::none_of(chosen, &Suite::takes_shapes)) ||
       (files && std::ranges::none_of(chosen, &Suite::takes_files))) {

@@ -3,12 +3,10 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
-#include <iomanip>
+#include <format>
 
 namespace smalti::bench {
 namespace {
-
-std::string fixed(double value, int digits) { return message(std::fixed, std::setprecision(digits), value); }
 
 std::string duration(double seconds) {
   if (std::isnan(seconds)) return "-";
@@ -16,10 +14,10 @@ std::string duration(double seconds) {
                              : seconds < 1  ? std::pair(1e3, " ms")
                                             : std::pair(1.0, " s ");
   const double value = seconds * scale;
-  return fixed(value, value < 0.1 ? 4 : value < 10 ? 2 : value < 100 ? 1 : 0) + unit;
+  return std::format("{:.{}f}{}", value, value < 0.1 ? 4 : value < 10 ? 2 : value < 100 ? 1 : 0, unit);
 }
 
-std::string speed_up(double ratio) { return std::isnan(ratio) ? "-" : fixed(ratio, 2) + "x"; }
+std::string speed_up(double ratio) { return std::isnan(ratio) ? "-" : std::format("{:.2f}x", ratio); }
 
 }  // namespace
 
@@ -56,8 +54,8 @@ std::string table(const std::vector<Row>& rows, ScalarType type, const DeviceInf
                              type_names.at(static_cast<int>(type)), "\n");
   const auto line = [&](const std::string& name, const std::array<std::string, 5>& cells,
                         const std::string& peer) {
-    text += message(std::left, std::setw(static_cast<int>(width)), name);
-    for (const std::string& cell : cells) text += message(std::setw(10), cell);
+    text += std::format("{:{}}", name, width);
+    for (const std::string& cell : cells) text += std::format("{:>10}", cell);
     text += "  " + peer;
     text.erase(text.find_last_not_of(' ') + 1).push_back('\n');
   };
@@ -77,8 +75,8 @@ std::string table(const std::vector<Row>& rows, ScalarType type, const DeviceInf
       peer_logs += std::log(row->peer_seconds);
       line("  " + row->name,
            {duration(row->seconds), duration(row->peer_seconds), speed_up(ratio),
-            row->floor_seconds > 0 ? fixed(100 * row->floor_seconds / row->seconds, 0) + "%" : "-",
-            message(std::scientific, std::setprecision(0), row->error)},
+            row->floor_seconds > 0 ? std::format("{:.0f}%", 100 * row->floor_seconds / row->seconds) : "-",
+            std::format("{:.0e}", row->error)},
            row->peer + (row->right ? "" : "  <- our result is WRONG"));
     }
     const double ours = std::exp(our_logs / static_cast<double>(end - left.begin()));

@@ -1,6 +1,6 @@
 // Triangular solves. `solve` takes each matrix's lower pattern with diagonally dominant random values. The
 // other operations take its ILU(0) factors, or where it has none, that triangle and its transpose.
-#include <iomanip>
+#include <format>
 #include <iostream>
 
 #include "data.hpp"
@@ -16,10 +16,10 @@ class Solves {
   Solves(Bench& bench, std::string name, const HostCsr<T>& host, Triangle triangle, Random& random)
       : bench_(bench), name_(std::move(name)), host_(host), triangle_(triangle), random_(random) {
     setup_seconds_ = seconds_once(q_, [&] { solver_.emplace(q_, a_.view(), triangle); });
-    std::cerr << name_ << ": " << solver_->levels() << " levels, taken " << solver_->merged_levels(q_)
-              << " at a time; the solver holds " << std::setprecision(3)
-              << static_cast<double>(solver_->bytes()) / (1 << 20) << " MiB, "
-              << static_cast<double>(solver_->bytes()) / a_.bytes() << " times its matrix\n";
+    const auto bytes = static_cast<double>(solver_->bytes());
+    std::println(std::cerr,
+                 "{}: {} levels, taken {} at a time; the solver holds {:.3} MiB, {:.3} times its matrix",
+                 name_, solver_->levels(), solver_->merged_levels(q_), bytes / (1 << 20), bytes / a_.bytes());
   }
 
   /// Times a solve, or if `updates`, only the `set_values` before one.

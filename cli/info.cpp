@@ -1,5 +1,4 @@
-#include <iomanip>
-#include <iostream>
+#include <print>
 
 #include <smalti/tuning.hpp>
 
@@ -9,28 +8,24 @@ namespace smalti::cli {
 
 void info(const Queue& q) {
   const LibraryInfo library = library_info();
-  const auto line = [](const std::string& label) -> std::ostream& {
-    return std::cout << std::left << std::setw(17) << label;
+  const auto line = [](std::string_view label, std::string_view text) {
+    std::println("{:17}{}", label, text);
   };
-  std::cout << "smalti " << library.version << "\n";
-  line("back ends");
-  for (const std::string& name : library.back_ends)
-    std::cout << name << (&name == &library.back_ends.back() ? "\n" : ", ");
+  std::println("smalti {}", library.version);
+  line("back ends", std::format("{:n:}", library.back_ends));
   for (const DeviceInfo& device : devices()) {
     const bool in_use = device.kind == q.device().kind && device.ordinal == q.device().ordinal;
-    line(device_label(device)) << device.name << ", " << device.architecture << ", " << device.units
-                               << (device.gpu ? " multiprocessors, " : " threads, ") << std::fixed
-                               << std::setprecision(1) << static_cast<double>(device.memory) / (1 << 30)
-                               << " GiB" << (in_use ? " (in use)\n" : "\n");
+    line(device_label(device),
+         std::format("{}, {}, {} {}, {:.1f} GiB{}", device.name, device.architecture, device.units,
+                     device.gpu ? "multiprocessors" : "threads",
+                     static_cast<double>(device.memory) / (1 << 30), in_use ? " (in use)" : ""));
   }
-  if (!library.device_status.empty()) line("other devices") << "none: " << library.device_status << "\n";
-  line("kernel compiler") << library.kernel_compiler << "\n";
-  line("kernel cache") << (library.kernel_cache.empty() ? "none" : library.kernel_cache) << "\n";
+  if (!library.device_status.empty()) line("other devices", "none: " + library.device_status);
+  line("kernel compiler", library.kernel_compiler);
+  line("kernel cache", library.kernel_cache.empty() ? "none" : library.kernel_cache);
   const std::string table = tuning_table_path(q.device());
   const Index shapes = Tuner(q, table).entries();
-  line("tuning table") << (shapes == 0 ? "none (built-in choices)"
-                                       : table + ", " + std::to_string(shapes) + " shapes")
-                       << "\n";
+  line("tuning table", shapes == 0 ? "none (built-in choices)" : std::format("{}, {} shapes", table, shapes));
 }
 
 }  // namespace smalti::cli

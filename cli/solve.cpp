@@ -1,7 +1,8 @@
 #include <algorithm>
 #include <chrono>
-#include <iomanip>
+#include <format>
 #include <map>
+#include <ostream>
 
 #include "commands.hpp"
 #include "square_system.hpp"
@@ -53,8 +54,7 @@ class Progress {
   void operator()(Index iterations, double residual) {
     if (watch_.seconds() < 0.5) return;
     watch_ = {};
-    std::cerr << message("  iteration ", iterations, ": residual about ", std::setprecision(2), residual,
-                         "\n");
+    std::println(std::cerr, "  iteration {}: residual about {:.2}", iterations, residual);
   }
 
  private:
@@ -88,13 +88,13 @@ class Solver {
       if (method == "cg") result = cg(q_, a_.view(), m, b, x, krylov);
       if (method == "bicgstab") result = bicgstab(q_, a_.view(), m, b, x, krylov);
       if (method == "gmres") result = gmres(q_, a_.view(), m, b, x, krylov);
-      std::cerr << message(label, method, result.converged ? " converged" : " did not converge", ": ",
-                           result.iterations, " iterations, true residual ", std::setprecision(3),
-                           result.residual, ", ", watch.seconds(), " s\n");
+      std::println(std::cerr, "{}{} {}: {} iterations, true residual {:.3}, {:.3} s", label, method,
+                   result.converged ? "converged" : "did not converge", result.iterations, result.residual,
+                   watch.seconds());
       if (result.converged) return;
     }
-    throw Error(message(options_.a, ": no convergence; the true residual is ", std::setprecision(3),
-                        result.residual, ", and the tolerance is ", options_.tolerance));
+    throw Error(std::format("{}: no convergence; the true residual is {:.3}, and the tolerance is {:.3}",
+                            options_.a, result.residual, options_.tolerance));
   }
 
  private:
@@ -102,8 +102,8 @@ class Solver {
     if (!factors_.contains(hermitian)) {
       const Stopwatch watch;
       factors_.try_emplace(hermitian, q_, a_.view(), IluOptions{hermitian, options_.shift, {}});
-      std::cerr << message(hermitian ? "incomplete LDL'" : "ILU(0)", " set up in ", std::setprecision(3),
-                           watch.seconds(), " s\n");
+      std::println(std::cerr, "{} set up in {:.3} s", hermitian ? "incomplete LDL'" : "ILU(0)",
+                   watch.seconds());
     }
     return factors_.at(hermitian);
   }

@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
+#include <format>
 #include <fstream>
-#include <iomanip>
 
 #include <smalti/tuning.hpp>
 
@@ -71,8 +71,8 @@ void tune(const Queue& q, const TuneOptions& options) {
       continue;
     }
     const auto words = [&](const TuningResult& r) {
-      return message(label, std::fixed, std::setprecision(1), r.tuned_gflops, " GFLOP/s, against ",
-                     r.default_gflops, " untuned (", r.candidates, " candidates)");
+      return std::format("{}{:.1f} GFLOP/s, against {:.1f} untuned ({} candidates)", label, r.tuned_gflops,
+                         r.default_gflops, r.candidates);
     };
     const TuningResult result =
         tuner.tune(type, shape, options.transpose_b, options.seconds, [&](const TuningResult& r) {

@@ -7,11 +7,6 @@ if(NOT SMALTI_CUDA)
   return()
 endif()
 
-# One host compiler for the whole build, so that there is one C++ and one OpenMP runtime.
-if(NOT DEFINED CMAKE_CUDA_HOST_COMPILER AND NOT DEFINED ENV{CUDAHOSTCXX})
-  set(CMAKE_CUDA_HOST_COMPILER "${CMAKE_CXX_COMPILER}")
-endif()
-
 find_package(CUDAToolkit 12.0 QUIET)
 if(CUDAToolkit_FOUND AND NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
   set(CMAKE_CUDA_COMPILER "${CUDAToolkit_NVCC_EXECUTABLE}" CACHE FILEPATH "The CUDA compiler")
@@ -22,6 +17,24 @@ if(NOT CUDAToolkit_FOUND)
   endif()
   message(STATUS "smalti: no CUDA toolkit of version 12.0 or newer was found; building for the CPU alone")
   return()
+endif()
+
+# nvcc refuses a GCC that is newer than itself. An older one then compiles the host's side of CUDA files, and the
+# build's own compiler links them, so there is still one C++ runtime.
+function(nvcc_accepts result compiler)
+  execute_process(COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" -ccbin "${compiler}" -E -x cu /dev/null
+                  RESULT_VARIABLE refused OUTPUT_QUIET ERROR_QUIET)
+  if(refused)
+    set(${result} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
+if(NOT CMAKE_CUDA_COMPILER_LOADED AND NOT DEFINED ENV{CUDAHOSTCXX})
+  find_program(CMAKE_CUDA_HOST_COMPILER NAMES "${CMAKE_CXX_COMPILER}" g++-15 g++-14 g++-13 g++-12 g++
+               VALIDATOR nvcc_accepts DOC "nvcc's host compiler")
+  if(NOT CMAKE_CUDA_HOST_COMPILER)
+    message(FATAL_ERROR "nvcc ${CUDAToolkit_VERSION} accepts neither ${CMAKE_CXX_COMPILER} nor any g++ on the path. Install "
+      "a GCC that it supports beside that one, name one in CUDAHOSTCXX, or set SMALTI_CUDA=OFF")
+  endif()
 endif()
 
 if(NOT CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
@@ -39,9 +52,5 @@ if(NOT CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
 endif()
 
 enable_language(CUDA)
-if(NOT CMAKE_CUDA20_STANDARD_COMPILE_OPTION)  # Debian 12's CMake 3.25.1 does not know that nvcc has C++20
-  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
-  set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
-endif()
 set(SMALTI_HAS_CUDA ON)
-message(STATUS "smalti: CUDA ${CUDAToolkit_VERSION} for ${CMAKE_CUDA_ARCHITECTURES}")
+message(STATUS "smalti: CUDA ${CUDAToolkit_VERSION} for ${CMAKE_CUDA_ARCHITECTURES}, with ${CMAKE_CUDA_HOST_COMPILER}")

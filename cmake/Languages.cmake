@@ -24,15 +24,11 @@ endif()
 # smalti_configure, and the settings of this project's C and Fortran. None reaches a consumer.
 function(smalti_configure_languages target)
   smalti_configure(${target})
-  set_target_properties(${target} PROPERTIES C_STANDARD 99 C_STANDARD_REQUIRED ON C_EXTENSIONS OFF)
+  set_target_properties(${target} PROPERTIES C_STANDARD 23 C_STANDARD_REQUIRED ON C_EXTENSIONS OFF)
   target_compile_options(${target} PRIVATE
     "$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wshadow;-Wpedantic>"
     "$<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-std=f2008;-Wall;-Wextra;-Wno-compare-reals;-fimplicit-none>")
   # A sanitizer's run-time library must be linked into the program, whatever its language.
   string(REGEX MATCHALL "-fsanitize=[^ ]+" sanitizers "${CMAKE_CXX_FLAGS}")
   target_link_options(${target} PRIVATE ${sanitizers})
-  if(SMALTI_WARNINGS_AS_ERRORS)
-    target_compile_options(${target} PRIVATE
-      "$<$<OR:$<COMPILE_LANGUAGE:C>,$<COMPILE_LANG_AND_ID:Fortran,GNU>>:-Werror>")
-  endif()
 endfunction()

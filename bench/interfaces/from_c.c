@@ -9,12 +9,12 @@ static smalti_status call(smalti_queue* q, int operation, double* a, int* ints) 
   const double* b = a + 16;
   double* c = a + 32;
   switch (operation) {
-    case 0: return smalti_gemm(q, smalti_real(1), square(a), square(b), smalti_real(0), square(c), NULL);
-    case 1: return smalti_gemv(q, smalti_real(1), square(a), column(b), smalti_real(0), column(c), NULL);
-    case 2: return smalti_ger(q, smalti_real(1), column(a), column(b), square(c), NULL);
+    case 0: return smalti_gemm(q, smalti_real(1), square(a), square(b), smalti_real(0), square(c), nullptr);
+    case 1: return smalti_gemv(q, smalti_real(1), square(a), column(b), smalti_real(0), column(c), nullptr);
+    case 2: return smalti_ger(q, smalti_real(1), column(a), column(b), square(c), nullptr);
     case 3: return smalti_axpy(q, smalti_real(1), column(a), column(c));
-    case 4: return smalti_copy(q, square(a), square(c), NULL);
-    case 5: return smalti_inverse(q, square(a), square(c), integers(ints + 9, 1), NULL);
+    case 4: return smalti_copy(q, square(a), square(c), nullptr);
+    case 5: return smalti_inverse(q, square(a), square(c), integers(ints + 9, 1), nullptr);
     default:
       return smalti_spmm(q, smalti_real(1),
                          smalti_csr(4, 4, integers(ints, 5), integers(ints + 5, 4), column(a), 1), square(b),

@@ -21,7 +21,7 @@ class Libxsmm final : public Peer {
       };
       std::vector<decltype(kernel_for(job.entries[0]))> kernels;
       std::ranges::transform(job.entries, std::back_inserter(kernels), kernel_for);
-      if (std::ranges::count(kernels, nullptr) > 0) return;
+      if (std::ranges::contains(kernels, nullptr)) return;
       out.push_back(stack_loop<T>(name(), q, job,
                                   [kernels](Index i, const T* a, const T* b, T* c) { kernels[i](a, b, c); }));
     };

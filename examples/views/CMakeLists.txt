@@ -1,5 +1,5 @@
 # A project of its own, which finds an installed smalti, Eigen and Kokkos.
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(smalti_views LANGUAGES CXX)
 
 find_package(smalti 0.1 REQUIRED)

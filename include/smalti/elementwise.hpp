@@ -95,13 +95,13 @@ template <class X>
 RealFor<X> norm(const Queue& q, const X& x) {
   using namespace detail;
   RealFor<X> result{};
-  norm(q, scalar_type<ElementOf<X>>(), input < rank_of_argument<X> == 1 ? 1 : 2 > (x), &result, false);
+  norm(q, scalar_type<ElementOf<X>>(), input<rank_of_argument<X> == 1 ? 1 : 2>(x), &result, false);
   return result;
 }
 template <class X>
 void norm(const Queue& q, const X& x, OnDevice<RealFor<X>> result) {
   using namespace detail;
-  norm(q, scalar_type<ElementOf<X>>(), input < rank_of_argument<X> == 1 ? 1 : 2 > (x), result.pointer, true);
+  norm(q, scalar_type<ElementOf<X>>(), input<rank_of_argument<X> == 1 ? 1 : 2>(x), result.pointer, true);
 }
 
 }  // namespace smalti

@@ -111,10 +111,9 @@ void run(const Queue& q, Label label, const Policy& policy, const Functor& funct
 template <class Bounds, class Functor, class... Results>
 TeamSizes sizes(const Queue& q, const TeamPolicy<Bounds>& policy, const Functor& functor,
                 Results&... results) {
-  return with_launch < sizeof...(Results) == 0
-             ? Pattern::loop
-             : Pattern::reduce > (q, policy, functor, reduction_of(as_reducer(results)...),
-                                  [&](const Launch& launch) { return team_sizes(q, launch); });
+  return with_launch<sizeof...(Results) == 0 ? Pattern::loop : Pattern::reduce>(
+      q, policy, functor, reduction_of(as_reducer(results)...),
+      [&](const Launch& launch) { return team_sizes(q, launch); });
 }
 
 }  // namespace SMALTI_COMPILER

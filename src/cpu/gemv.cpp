@@ -97,7 +97,7 @@ HWY_INLINE void add_columns(const GemmProblem& p, T alpha, const Piece<T>& a, co
     if (a.cols < Index{Lines}) return add_columns<Lines - 1>(p, alpha, a, x, beta, z, out);
   }
   Multiples<T, Lines> columns{a.data, a.col_stride, p.a.conjugate};
-  for (Index l = 0; T & factor : columns.factors)
+  for (Index l = 0; T& factor : columns.factors)
     factor = alpha * conjugate_if(p.b.conjugate, x[l++ * p.b.row_stride]);
   combine(a.rows, columns, beta, z, out);
 }

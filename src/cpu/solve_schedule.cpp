@@ -74,7 +74,7 @@ double deal(const std::vector<Task>& tasks, SolveSchedule& schedule) {
 SolveSchedule schedule_solve(const LevelledTriangle& triangle, int threads) {
   const LowerPattern& pattern = triangle.pattern;
   SolveSchedule best{1, std::vector<Index>(pattern.rows), {0, pattern.rows}};
-  std::iota(best.order.begin(), best.order.end(), Index{0});
+  std::ranges::iota(best.order, Index{0});
   constexpr double margin = 0.8;  // the model is rough, so threads must win clearly
   double best_time = margin * static_cast<double>(pattern.entries + row_cost * pattern.rows);
   if (threads == 1 || best_time < 20 * barrier_cost) return best;

@@ -29,7 +29,7 @@ struct Blas {
 /// An OpenBLAS that is older than an AVX-512 processor falls back to these kernels, of half our speed.
 bool has_narrower_vectors(const char* core) {
   constexpr std::array<std::string_view, 4> narrow{"Prescott", "Sandybridge", "Haswell", "Zen"};
-  return std::string_view(instruction_set()) == "AVX-512" && std::ranges::count(narrow, core) != 0;
+  return std::string_view(instruction_set()) == "AVX-512" && std::ranges::contains(narrow, core);
 }
 
 /// One that the program has loaded already comes first.

@@ -5,8 +5,4 @@
 // vectors, which rules out the sizeless SVE and RVV.
 #define HWY_DISABLED_TARGETS ~(HWY_AVX3 | HWY_AVX2 | HWY_NEON | HWY_EMU128)
 
-// Complex kernels need two lanes, so the fallback is EMU128. Highway avoids it on GCC before 12.3 for a
-// fault in integer multiplication, which no kernel uses.
-#define HWY_BROKEN_EMU128 0
-
 #define SMALTI_UNROLL _Pragma("GCC unroll 16")

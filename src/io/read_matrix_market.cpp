@@ -125,9 +125,8 @@ class Parser {
     if (error == std::errc::result_out_of_range)
       lines_.fail("the ", what, " ", quote(text), " is outside the range of double");
     if (error != std::errc()) {
-      lines_.fail(
-          "the ", what, " ", quote(text), " is not a number",
-          text.find(',') != std::string_view::npos ? "; write decimals with a point, and no commas" : "");
+      lines_.fail("the ", what, " ", quote(text), " is not a number",
+                  text.contains(',') ? "; write decimals with a point, and no commas" : "");
     }
     return value;
   }

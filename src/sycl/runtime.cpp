@@ -44,7 +44,7 @@ std::string lack_of(const sycl::device& device) {
     return "atomics that order memory among work-groups";
   if (!device.has(sycl::aspect::usm_device_allocations) || !device.has(sycl::aspect::usm_host_allocations))
     return "unified shared memory";
-  if (std::ranges::count(device.get_info<about::sub_group_sizes>(), sub_group) == 0)
+  if (!std::ranges::contains(device.get_info<about::sub_group_sizes>(), sub_group))
     return message("sub-groups of ", sub_group, "; build smalti with another SMALTI_SYCL_SUB_GROUP");
   return "";
 }
@@ -62,7 +62,7 @@ DeviceInfo describe(const sycl::device& device, int ordinal) {
 /// A sub-device takes the ordinal of the device that it is part of.
 int ordinal_of(sycl::device device) {
   const std::vector<sycl::device> all = all_devices();
-  while (std::ranges::count(all, device) == 0) device = device.get_info<about::parent_device>();
+  while (!std::ranges::contains(all, device)) device = device.get_info<about::parent_device>();
   return static_cast<int>(std::ranges::find(all, device) - all.begin());
 }
 

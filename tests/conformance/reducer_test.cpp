@@ -89,7 +89,7 @@ void check_own_types(const Queue& q) {
   Vector<Index> stays(q, 1);
   parallel_reduce(
       q, count,
-      SMALTI_LAMBDA(Index i, Moments & m, int* bins, float(&p)[2][3], Index& s) {
+      SMALTI_LAMBDA(Index i, Moments & m, int* bins, float (&p)[2][3], Index& s) {
         m += {1, 0.5};
         bins[i % 300] += 1;
         Max<float>::join(p[i % 2][i % 3], static_cast<float>(i));

@@ -1,6 +1,6 @@
 # Checks the command lines of the manual's shell samples in SAMPLES against the programs in PROGRAMS. Those of `smalti`
 # are run, in WORK. Those of `smalti-bench` take too long for that, so their suites and options must be in its help.
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 file(REMOVE_RECURSE "${WORK}")
 file(WRITE "${WORK}/parameters_H100.json" [=[[{"m": 4, "n": 6, "k": 8}]]=])
 set(ENV{SMALTI_DEVICE} cpu)

@@ -1,5 +1,5 @@
 # Fails for each sample in SAMPLES that no test in this folder includes.
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 file(GLOB tests "${CMAKE_CURRENT_LIST_DIR}/*.c" "${CMAKE_CURRENT_LIST_DIR}/*.cpp" "${CMAKE_CURRENT_LIST_DIR}/*.f90")
 set(included "")
 foreach(test IN LISTS tests)

@@ -1,5 +1,5 @@
 # A user's project: C++17, with no CUDA compiler, against an installed smalti.
-cmake_minimum_required(VERSION 3.16)
+cmake_minimum_required(VERSION 4.4)
 project(consumer LANGUAGES CXX)
 find_package(smalti 0.1 REQUIRED)
 

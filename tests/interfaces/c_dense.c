@@ -4,28 +4,29 @@
 #define ONE smalti_real(1)
 #define ZERO smalti_real(0)
 
-static void test_products(void) {
+static void test_products() {
   const smalti_array a = matrix(DOUBLES(1, 2, 3, 4, 5, 6), 2, 3);
   double* c = DOUBLES(NAN, NAN, NAN, NAN);
-  SUCCEEDS(smalti_gemm(q, ONE, a, smalti_transposed(a), ZERO, matrix(c, 2, 2), NULL));
+  SUCCEEDS(smalti_gemm(q, ONE, a, smalti_transposed(a), ZERO, matrix(c, 2, 2), nullptr));
   HOLDS(c, 35, 44, 44, 56);
   double* r = DOUBLES(0, 0, 0, 0);
   SUCCEEDS(smalti_gemm_into(q, smalti_on_device(SMALTI_FLOAT64, DOUBLES(3)), a, smalti_transposed(a),
-                            smalti_real(-1), matrix(c, 2, 2), matrix(r, 2, 2), NULL));
+                            smalti_real(-1), matrix(c, 2, 2), matrix(r, 2, 2), nullptr));
   HOLDS(r, 70, 88, 88, 112);
   double* y = DOUBLES(1, -1, 1);
   SUCCEEDS(smalti_gemv(q, ONE, smalti_row_major(SMALTI_FLOAT64, a.data, 2, 3, 3), vector(DOUBLES(1, 0, 1), 3),
-                       ONE, smalti_vector(SMALTI_FLOAT64, y, 2, 2), NULL));
+                       ONE, smalti_vector(SMALTI_FLOAT64, y, 2, 2), nullptr));
   HOLDS(y, 5, -1, 11);
 
   const smalti_array i = smalti_vector(SMALTI_COMPLEX128, DOUBLES(0, 1), 1, 1);
   double* z = DOUBLES(0, 0);
   const smalti_array product = smalti_vector(SMALTI_COMPLEX128, z, 1, 1);
-  SUCCEEDS(smalti_ger(q, smalti_complex(2, 3), i, smalti_conjugated(i), product, NULL));
+  SUCCEEDS(smalti_ger(q, smalti_complex(2, 3), i, smalti_conjugated(i), product, nullptr));
   HOLDS(z, 2, 3);
 
-  FAILS(smalti_gemm(q, ONE, a, a, ZERO, matrix(c, 2, 2), NULL), SMALTI_INVALID_ARGUMENT, "b has 2 rows");
-  FAILS(smalti_gemm(q, ONE, a, i, ZERO, a, NULL), SMALTI_WRONG_TYPE, "b is complex128; it must be float64");
+  FAILS(smalti_gemm(q, ONE, a, a, ZERO, matrix(c, 2, 2), nullptr), SMALTI_INVALID_ARGUMENT, "b has 2 rows");
+  FAILS(smalti_gemm(q, ONE, a, i, ZERO, a, nullptr), SMALTI_WRONG_TYPE,
+        "b is complex128; it must be float64");
   FAILS(smalti_scale(q, smalti_complex(0, 1), matrix(c, 2, 2)), SMALTI_WRONG_TYPE, "alpha");
   FAILS(smalti_scale(q, smalti_on_device(SMALTI_FLOAT32, c), a), SMALTI_WRONG_TYPE, "alpha is float32");
   FAILS(smalti_scale(q, ONE, smalti_conjugated(product)), SMALTI_INVALID_ARGUMENT, "x is conjugated");
@@ -34,10 +35,10 @@ static void test_products(void) {
   HOLDS(c, 35, 44, 44, 56);
 }
 
-static void test_batches(void) {
+static void test_batches() {
   const double* a = DOUBLES(1, 2, 3);
   double* c = DOUBLES(-1, -1, -1);
-  const smalti_array one = matrix(NULL, 1, 1), as = smalti_batch(matrix(a, 1, 1), 3, 1);
+  const smalti_array one = matrix(nullptr, 1, 1), as = smalti_batch(matrix(a, 1, 1), 3, 1);
   const smalti_options options = {.mask = smalti_vector(SMALTI_INT8, PLACED(int8_t, 1, 0, 1), 3, 1)};
   SUCCEEDS(smalti_gemm(q, smalti_per_item(vector(DOUBLES(10, 20, 30), 3)), as, as, ZERO,
                        smalti_pointer_batch(PLACED(double*, c + 2, c + 1, c), 3, one), &options));
@@ -46,11 +47,11 @@ static void test_batches(void) {
   double* d = DOUBLES(0, 0, 0, 0, 0);
   const smalti_array columns[] = {vector(a, 2), vector(a + 2, 1)};
   const smalti_array squares[] = {matrix(d, 2, 2), matrix(d + 4, 1, 1)};
-  smalti_mixed_batch *x = NULL, *outer = NULL;
+  smalti_mixed_batch *x = nullptr, *outer = nullptr;
   SUCCEEDS(smalti_mixed_batch_create(q, SMALTI_FLOAT64, columns, 2, &x));
   SUCCEEDS(smalti_mixed_batch_create(q, SMALTI_FLOAT64, squares, 2, &outer));
   SUCCEEDS(smalti_gemm(q, ONE, smalti_mixed(x), smalti_transposed(smalti_mixed(x)), ZERO, smalti_mixed(outer),
-                       NULL));
+                       nullptr));
   HOLDS(d, 1, 2, 2, 4, 9);
   FAILS(smalti_norm(q, smalti_mixed(x), SMALTI_TO_HOST, d), SMALTI_INVALID_ARGUMENT, "x is a batch");
   smalti_mixed_batch_destroy(&x);
@@ -58,10 +59,10 @@ static void test_batches(void) {
   FAILS(smalti_mixed_batch_create(q, SMALTI_FLOAT32, columns, 2, &x), SMALTI_WRONG_TYPE, "an item");
 }
 
-static void test_elementwise(void) {
+static void test_elementwise() {
   double* x = DOUBLES(0, 0);
   const uint16_t* halves = PLACED(uint16_t, 0x3c00, 0x4000);  // 1 and 2
-  SUCCEEDS(smalti_copy(q, smalti_vector(SMALTI_FLOAT16, halves, 2, 1), vector(x, 2), NULL));
+  SUCCEEDS(smalti_copy(q, smalti_vector(SMALTI_FLOAT16, halves, 2, 1), vector(x, 2), nullptr));
   SUCCEEDS(smalti_axpy(q, smalti_real(2), vector(DOUBLES(1, 1), 2), vector(x, 2)));
   HOLDS(x, 3, 4);
   double on_host = 0;
@@ -71,7 +72,7 @@ static void test_elementwise(void) {
   EXPECT(on_host == 24);
   SUCCEEDS(smalti_norm(q, vector(x, 2), SMALTI_TO_DEVICE, on_device));
   HOLDS(on_device, 5);
-  FAILS(smalti_norm(q, vector(x, 2), SMALTI_TO_HOST, NULL), SMALTI_INVALID_ARGUMENT, "the result is null");
+  FAILS(smalti_norm(q, vector(x, 2), SMALTI_TO_HOST, nullptr), SMALTI_INVALID_ARGUMENT, "the result is null");
 }
 
 static void test_lu(int base) {
@@ -87,14 +88,14 @@ static void test_lu(int base) {
   SUCCEEDS(smalti_lu_solve(q, SMALTI_AS_STORED, matrix(a, 2, 2), ints(pivots, 2), base, vector(b, 2)));
   SUCCEEDS(smalti_lu_solve(q, SMALTI_AS_TRANSPOSE, matrix(a, 2, 2), ints(pivots, 2), base, vector(b + 2, 2)));
   HOLDS(b, 1, 2, 1, 2);
-  FAILS(smalti_lu(q, matrix(a, 2, 2), ints(pivots, 2), 2, ints(status, 1), NULL), SMALTI_INVALID_ARGUMENT,
+  FAILS(smalti_lu(q, matrix(a, 2, 2), ints(pivots, 2), 2, ints(status, 1), nullptr), SMALTI_INVALID_ARGUMENT,
         "the base is 2");
-  FAILS(smalti_lu(q, matrix(a, 2, 2), vector(b, 2), base, ints(status, 1), NULL), SMALTI_WRONG_TYPE,
+  FAILS(smalti_lu(q, matrix(a, 2, 2), vector(b, 2), base, ints(status, 1), nullptr), SMALTI_WRONG_TYPE,
         "pivots");
 
   double* two = DOUBLES(1, 2, 3, 4, 1, 1, 1, 1);
   const smalti_array batch = smalti_batch(matrix(two, 2, 2), 2, 4);
-  SUCCEEDS(smalti_inverse(q, batch, batch, ints(status, 2), NULL));
+  SUCCEEDS(smalti_inverse(q, batch, batch, ints(status, 2), nullptr));
   HOLDS(two, -2, 1, 1.5, -0.5);
   EXPECT(status[0] == 0 && status[1] == 2 && isnan(two[4]));
 }
@@ -109,7 +110,7 @@ static void test_stacks(int base) {
   HOLDS(c, 0, 16);
   FAILS(smalti_multiply_stack(q, ONE, stack, pool, pool, vector(c, 1)), SMALTI_INVALID_ARGUMENT, "entry 0");
 
-  smalti_stack_plan* plan = NULL;
+  smalti_stack_plan* plan = nullptr;
   stack.entries = smalti_col_major(SMALTI_INT32, PLACED(int32_t, 1, 1, 1, 3 + base, 1 + base, base), 6, 1, 6);
   stack.on_device = 1;
   SUCCEEDS(smalti_stack_plan_create(q, stack, &plan));
@@ -133,10 +134,10 @@ static void test_stacks(int base) {
   FAILS(early != SMALTI_SUCCESS ? early : smalti_queue_wait(q), SMALTI_INVALID_ARGUMENT, "not within");
 }
 
-static void test_tuning(void) {
+static void test_tuning() {
   smalti_tuning_result result = {0};
-  const char* path = NULL;
-  EXPECT(smalti_tuning_table_path(q, &path) == SMALTI_SUCCESS && path != NULL);
+  const char* path = nullptr;
+  EXPECT(smalti_tuning_table_path(q, &path) == SMALTI_SUCCESS && path != nullptr);
   smalti_device device = {0};
   SUCCEEDS(smalti_queue_device(q, &device));
   const smalti_status tuned = smalti_tune(q, "c-tuning.json", SMALTI_FLOAT64, 4, 4, 4, 0, 0.01, &result);
@@ -148,7 +149,7 @@ static void test_tuning(void) {
   }
 }
 
-void test_dense(void) {
+void test_dense() {
   test_products();
   test_batches();
   test_elementwise();

@@ -6,8 +6,8 @@
 
 enum { arena_bytes = 1 << 16, skipped = 77 };
 
-smalti_queue* q = NULL;
-static smalti_memory* arena = NULL;
+smalti_queue* q = nullptr;
+static smalti_memory* arena = nullptr;
 static int failures = 0;
 
 void* place(const void* values, size_t bytes) {
@@ -30,17 +30,17 @@ int are_close(const double* found, const double* expected, size_t count) {
   return close;
 }
 
-static void test_devices(void) {
+static void test_devices() {
   smalti_device first, own;
   smalti_library library;
   int count = 0;
-  void* stream = NULL;
+  void* stream = nullptr;
   SUCCEEDS(smalti_devices(1, &first, &count));
   EXPECT(count >= 1 && first.kind == SMALTI_DEVICE_CPU && strlen(first.name) > 0);
   SUCCEEDS(smalti_library_info(&library));
-  EXPECT(strncmp(library.back_ends, "cpu", 3) == 0 && strchr(library.version, '.') != NULL);
+  EXPECT(strncmp(library.back_ends, "cpu", 3) == 0 && strchr(library.version, '.') != nullptr);
 
-  smalti_queue* other = NULL;
+  smalti_queue* other = nullptr;
   SUCCEEDS(smalti_queue_device(q, &own));
   if (own.kind == SMALTI_DEVICE_CUDA) {
     SUCCEEDS(smalti_queue_cuda_stream(q, &stream));
@@ -50,7 +50,7 @@ static void test_devices(void) {
     SUCCEEDS(smalti_queue_cpu(3, &other));
     EXPECT(smalti_queue_device(other, &own) == SMALTI_SUCCESS && own.units == 3);
   }
-  smalti_event* event = NULL;
+  smalti_event* event = nullptr;
   int done = 0;
   SUCCEEDS(smalti_event_create(q, &event));
   SUCCEEDS(smalti_queue_wait_for(other, event));
@@ -58,18 +58,18 @@ static void test_devices(void) {
   EXPECT(smalti_event_done(event, &done) == SMALTI_SUCCESS && done);
   smalti_event_destroy(&event);
   smalti_queue_destroy(&other);
-  EXPECT(other == NULL);
+  EXPECT(other == nullptr);
   smalti_queue_destroy(&other);
 
   FAILS(smalti_queue_named("abacus", 0, &other), SMALTI_INVALID_ARGUMENT, "abacus");
-  FAILS(smalti_queue_named(NULL, 0, &other), SMALTI_INVALID_ARGUMENT, "the device is null");
-  EXPECT(smalti_queue_cuda(4096, &other) != SMALTI_SUCCESS && other == NULL);
-  FAILS(smalti_queue_cpu(1, NULL), SMALTI_INVALID_ARGUMENT, "null");
-  FAILS(smalti_queue_wait(NULL), SMALTI_INVALID_ARGUMENT, "the queue is null");
+  FAILS(smalti_queue_named(nullptr, 0, &other), SMALTI_INVALID_ARGUMENT, "the device is null");
+  EXPECT(smalti_queue_cuda(4096, &other) != SMALTI_SUCCESS && other == nullptr);
+  FAILS(smalti_queue_cpu(1, nullptr), SMALTI_INVALID_ARGUMENT, "null");
+  FAILS(smalti_queue_wait(nullptr), SMALTI_INVALID_ARGUMENT, "the queue is null");
 }
 
-static void test_memory(void) {
-  smalti_memory* memory = NULL;
+static void test_memory() {
+  smalti_memory* memory = nullptr;
   double from[] = {1, 2, 3, 4}, back[4] = {0};
   FAILS(smalti_memory_create(q, SMALTI_DEVICE_MEMORY, -1, &memory), SMALTI_INVALID_ARGUMENT, "-1");
   EXPECT(smalti_memory_create(q, SMALTI_DEVICE_MEMORY, INT64_C(1) << 60, &memory) == SMALTI_OUT_OF_MEMORY);
@@ -87,11 +87,11 @@ static void test_memory(void) {
 static int double_it(smalti_queue* on, void* x) { return smalti_scale(on, smalti_real(2), vector(x, 1)); }
 static int give_up(smalti_queue* on, void* x) { return double_it(on, x) + 7; }
 
-static void test_recording(void) {
+static void test_recording() {
   double* x = DOUBLES(1);
-  smalti_recording* recording = NULL;
+  smalti_recording* recording = nullptr;
   FAILS(smalti_record(q, give_up, x, &recording), SMALTI_CALLBACK_FAILED, "returned 7");
-  FAILS(smalti_record(q, NULL, x, &recording), SMALTI_INVALID_ARGUMENT, "calls is null");
+  FAILS(smalti_record(q, nullptr, x, &recording), SMALTI_INVALID_ARGUMENT, "calls is null");
   SUCCEEDS(smalti_record(q, double_it, x, &recording));
   HOLDS(x, 1);
   SUCCEEDS(smalti_replay(recording));
@@ -102,15 +102,16 @@ static void test_recording(void) {
 
 static void* fail_elsewhere(void* unused) {
   EXPECT(strlen(smalti_last_error()) == 0);
-  FAILS(smalti_replay(NULL), SMALTI_INVALID_ARGUMENT, "the recording");
+  FAILS(smalti_replay(nullptr), SMALTI_INVALID_ARGUMENT, "the recording");
   return unused;
 }
 
-static void test_each_thread_has_its_message(void) {
+static void test_each_thread_has_its_message() {
   pthread_t thread;
-  FAILS(smalti_event_wait(NULL), SMALTI_INVALID_ARGUMENT, "the event");
-  EXPECT(pthread_create(&thread, NULL, fail_elsewhere, NULL) == 0 && pthread_join(thread, NULL) == 0);
-  EXPECT(strstr(smalti_last_error(), "the event") != NULL);
+  FAILS(smalti_event_wait(nullptr), SMALTI_INVALID_ARGUMENT, "the event");
+  EXPECT(pthread_create(&thread, nullptr, fail_elsewhere, nullptr) == 0 &&
+         pthread_join(thread, nullptr) == 0);
+  EXPECT(strstr(smalti_last_error(), "the event") != nullptr);
 }
 
 int main(int argc, char** argv) {
@@ -118,7 +119,7 @@ int main(int argc, char** argv) {
   if (smalti_queue_named(device, 0, &q) != SMALTI_SUCCESS) {
     const char* demanded = getenv("SMALTI_DEVICE");
     printf("%s\n", smalti_last_error());
-    return demanded != NULL && strncmp(demanded, device, strlen(device)) == 0 ? 1 : skipped;
+    return demanded != nullptr && strncmp(demanded, device, strlen(device)) == 0 ? 1 : skipped;
   }
   if (smalti_memory_create(q, SMALTI_PINNED_MEMORY, arena_bytes, &arena) != SMALTI_SUCCESS) return 1;
   test_devices();

@@ -5,18 +5,18 @@
 #define ZERO smalti_real(0)
 
 /// [[2, 0], [1, 1]], counted from 1, with indices of both widths.
-static smalti_sparse lower(void) {
+static smalti_sparse lower() {
   return smalti_csr(2, 2, smalti_vector(SMALTI_INT64, PLACED(int64_t, 1, 2, 4), 3, 1),
                     ints(PLACED(int32_t, 1, 1, 2), 3), vector(DOUBLES(2, 1, 1), 3), 1);
 }
 
-static void test_spmm(void) {
+static void test_spmm() {
   smalti_sparse a = lower();
   const smalti_array x = vector(DOUBLES(1, 2), 2);
   double* y = DOUBLES(NAN, NAN);
   SUCCEEDS(smalti_spmm(q, ONE, a, x, ZERO, vector(y, 2)));
   HOLDS(y, 2, 3);
-  smalti_spmm_plan* plan = NULL;
+  smalti_spmm_plan* plan = nullptr;
   a.reading = SMALTI_AS_TRANSPOSE;
   SUCCEEDS(smalti_spmm_plan_create(q, a, &plan));
   SUCCEEDS(smalti_spmm_plan_set_values(q, plan, vector(DOUBLES(4, 2, 2), 3)));
@@ -33,8 +33,8 @@ static void test_spmm(void) {
         "a has 3 offsets, but needs 4");
 }
 
-static void test_triangular(void) {
-  smalti_triangular* solver = NULL;
+static void test_triangular() {
+  smalti_triangular* solver = nullptr;
   smalti_triangular_facts facts;
   double* x = DOUBLES(2, 3);
   SUCCEEDS(smalti_triangular_create(q, lower(), SMALTI_LOWER, 0, SMALTI_DEFAULT_SOLVES, &solver));
@@ -60,20 +60,20 @@ static int apply_ilu(smalti_queue* on, smalti_array r, smalti_array z, void* ilu
   return smalti_ilu_apply(on, ilu, SMALTI_AS_STORED, r, z);
 }
 static int interrupt(int64_t iterations, double residual, void* context) {
-  return iterations >= 0 && residual >= 0 && context != NULL;
+  return iterations >= 0 && residual >= 0 && context != nullptr;
 }
 
-static void test_ilu_and_krylov(void) {
+static void test_ilu_and_krylov() {
   const smalti_sparse a = smalti_csr(2, 2, ints(PLACED(int32_t, 0, 2, 4), 3),
                                      ints(PLACED(int32_t, 0, 1, 0, 1), 4), vector(DOUBLES(4, 1, 1, 3), 4), 0);
   const smalti_array b = vector(DOUBLES(6, 7), 2);
-  smalti_ilu* ilu = NULL;
+  smalti_ilu* ilu = nullptr;
   SUCCEEDS(smalti_ilu_create(q, a, 0, 0, SMALTI_DEFAULT_SOLVES, &ilu));
   smalti_krylov_result result;
   for (int method = SMALTI_CG; method <= SMALTI_GMRES; ++method) {
     smalti_krylov_options options = smalti_krylov_defaults();
-    options.ilu = method == SMALTI_BICGSTAB ? ilu : NULL;
-    options.precondition = method == SMALTI_GMRES ? apply_ilu : NULL;
+    options.ilu = method == SMALTI_BICGSTAB ? ilu : nullptr;
+    options.precondition = method == SMALTI_GMRES ? apply_ilu : nullptr;
     options.context = ilu;
     double* x = DOUBLES(0, 0);
     SUCCEEDS(smalti_krylov(q, method, a, b, vector(x, 2), &options, &result));
@@ -102,11 +102,11 @@ static const double* dense_of(const smalti_blocks* a) {
   return all;
 }
 
-static void test_blocks(void) {
+static void test_blocks() {
   const int32_t ones[] = {1, 1}, positions[] = {1, 2};
   const smalti_array sizes = ints(ones, 2);
-  smalti_blocks *l = NULL, *u = NULL, *c = NULL, *floats = NULL;
-  smalti_blocks_plan* plan = NULL;
+  smalti_blocks *l = nullptr, *u = nullptr, *c = nullptr, *floats = nullptr;
+  smalti_blocks_plan* plan = nullptr;
   SUCCEEDS(smalti_blocks_from_csr(q, sizes, sizes, lower(), &l));
   SUCCEEDS(smalti_blocks_from_list(q, sizes, sizes, smalti_col_major(SMALTI_INT32, positions, 2, 1, 2), 1,
                                    vector(DOUBLES(3), 1), &u));
@@ -153,9 +153,9 @@ static void test_blocks(void) {
   for (int i = 0; i < 4; ++i) smalti_blocks_destroy(&all[i]);
 }
 
-static void test_files(void) {
+static void test_files() {
   const char* path = "c-matrix.mtx.gz";
-  smalti_file* file = NULL;
+  smalti_file* file = nullptr;
   smalti_sparse sparse;
   smalti_array dense;
   SUCCEEDS(smalti_write_csr(path, lower()));
@@ -169,7 +169,7 @@ static void test_files(void) {
   smalti_file_destroy(&file);
 
   FILE* text = fopen(path, "w");
-  EXPECT(text != NULL && fputs("5\n13\n", text) >= 0 && fclose(text) == 0);
+  EXPECT(text != nullptr && fputs("5\n13\n", text) >= 0 && fclose(text) == 0);
   SUCCEEDS(smalti_read_block_sizes(path, &dense, &file));
   EXPECT(dense.rows == 2 && ((const int64_t*)dense.data)[1] == 13);
   smalti_file_destroy(&file);
@@ -180,7 +180,7 @@ static void test_files(void) {
   FAILS(smalti_write_csr(path, sparse), SMALTI_INVALID_ARGUMENT, "offsets[0] is 1");
 }
 
-void test_sparse(void) {
+void test_sparse() {
   test_spmm();
   test_triangular();
   test_ilu_and_krylov();

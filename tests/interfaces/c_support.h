@@ -18,7 +18,7 @@ void* place(const void* values, size_t bytes);
 void expect(int holds, const char* text, const char* file, int line);
 #define EXPECT(condition) expect(condition, #condition, __FILE__, __LINE__)
 #define SUCCEEDS(call) EXPECT((call) == SMALTI_SUCCESS)
-#define FAILS(call, status, words) EXPECT((call) == (status) && strstr(smalti_last_error(), words) != NULL)
+#define FAILS(call, status, words) EXPECT((call) == (status) && strstr(smalti_last_error(), words) != nullptr)
 
 /// Waits for the queue first. A NaN is close to nothing.
 int are_close(const double* found, const double* expected, size_t count);
@@ -36,5 +36,5 @@ static inline smalti_array matrix(const double* data, int64_t rows, int64_t cols
   return smalti_col_major(SMALTI_FLOAT64, data, rows, cols, rows);
 }
 
-void test_dense(void);
-void test_sparse(void);
+void test_dense();
+void test_sparse();

@@ -1,20 +1,10 @@
 // Views, other libraries' views and scalar types, and half.
 #include <bit>
+#include <mdspan>
 
 #include "support/device.hpp"
 
 namespace {
-
-/// Row-major, with the members of std::mdspan.
-template <int Rank>
-struct Span {
-  double* first;
-  std::array<std::size_t, Rank> extents;
-  static constexpr std::size_t rank() { return Rank; }
-  double* data_handle() const { return first; }
-  std::size_t extent(std::size_t r) const { return extents.at(r); }
-  std::size_t stride(std::size_t r) const { return r + 1 == Rank ? 1 : extents.at(r + 1) * stride(r + 1); }
-};
 
 /// Column-major 2 x 3, with the members of an older Kokkos view.
 struct KokkosLike {
@@ -54,11 +44,13 @@ TEST(Views, SliceAndTranspose) {
 TEST(Views, ComeFromOtherLibraries) {
   std::array<double, 8> a{1, 2, 3, 4, 5, 6, 7, 8};
   std::array<double, 8> c{};
-  EXPECT_EQ(view(Span<1>{a.data(), {8}})[7], 8);
-  EXPECT_EQ(transposed(Span<2>{a.data(), {2, 4}})(3, 1), 8);
+  EXPECT_EQ(view(std::mdspan(a.data(), 8))[7], 8);
+  EXPECT_EQ(transposed(std::mdspan(a.data(), 2, 4))(3, 1), 8);
+  const std::layout_left::mapping by_columns(std::extents<int, 2, 4>{});
+  EXPECT_EQ(view(std::mdspan(a.data(), by_columns))(1, 2), 6);
   EXPECT_EQ(view(KokkosLike{a.data()})(1, 2), 6);
-  const Span<3> items{a.data(), {2, 2, 2}};
-  gemm_batched(Queue::cpu(), 1, items, items, 0, Span<3>{c.data(), {2, 2, 2}});
+  const std::mdspan items(a.data(), 2, 2, 2);
+  gemm_batched(Queue::cpu(), 1, items, items, 0, std::mdspan(c.data(), 2, 2, 2));
   EXPECT_EQ(c, (std::array<double, 8>{7, 10, 15, 22, 67, 78, 91, 106}));
 }
 

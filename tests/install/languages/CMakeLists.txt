@@ -1,5 +1,5 @@
 # A user's project in C++, C and Fortran. It finds an installed smalti, or with -DSMALTI_URL=URL builds it from git.
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(consumer LANGUAGES C CXX Fortran)
 
 if(SMALTI_URL)
