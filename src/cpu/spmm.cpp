@@ -27,9 +27,9 @@ struct Rows {
   Index base;
   const Column* columns;
   const T* values;
-  Dense x, y;
+  Piece<T> x, y;
   T alpha, beta;
-  bool conjugate;  // the values
+  bool overwrites, conjugate_a, conjugate_x;
 
   Rows(const SpmmProblem& p, Index first_row, Index last_row)
       : first(first_row),
@@ -38,11 +38,13 @@ struct Rows {
         base(p.a.base),
         columns(static_cast<const Column*>(p.a.columns.data)),
         values(static_cast<const T*>(p.a.values)),
-        x(p.x),
-        y(p.y),
+        x(piece_of<T>(p.x, 0)),
+        y(piece_of<T>(p.y, 0)),
         alpha(factor_value<T>(p.alpha, 0)),
         beta(factor_value<T>(p.beta, 0)),
-        conjugate(p.a.conjugate) {}
+        overwrites(equals(beta, 0)),
+        conjugate_a(p.a.conjugate),
+        conjugate_x(p.x.conjugate) {}
 
   /// Calls `visit(row, begin, end)` with each row's range of entries. Where rows are so cheap that each
   /// branch counts, there is a loop `ForEachWidth` of the offsets.
@@ -106,12 +108,12 @@ HWY_NOINLINE void multiply_strips(const Rows<T, Column> r, const StripRun run) {
   constexpr bool paired = Vectors * parts<T> <= 2;
   const Index stride = Packed ? width : r.x.row_stride * parts<T>;
   const Index y_stride = Packed ? width : r.y.row_stride * parts<T>;
-  const bool overwrites = Packed || equals(r.beta, 0);
+  const bool overwrites = Packed || r.overwrites;
   r.template for_each<Packed && Vectors == 1>(
       [&](Index row, Index begin, Index end) HWY_ATTR __attribute__((always_inline)) {
         for (Index piece = 0; piece < (Packed ? 1 : run.count); ++piece) {
           const Index at = Packed ? 0 : run.first + piece * width;
-          const RealOf<T>* x = reals(item_data<T>(r.x, 0)) + (at - r.base * stride);
+          const RealOf<T>* x = reals(r.x.data) + (at - r.base * stride);
           RowSum<T, D, Masked, Vectors> sum;
           Index p = begin;
           if (paired && end - begin >= long_row) [[unlikely]] {
@@ -124,10 +126,10 @@ HWY_NOINLINE void multiply_strips(const Rows<T, Column> r, const StripRun run) {
           }
           for (; p < end; ++p) sum.add(strip, r.values + p, x + r.columns[p] * stride);
 
-          RealOf<T>* y = reals(item_data<T>(r.y, 0)) + row * y_stride + at;
+          RealOf<T>* y = reals(r.y.data) + row * y_stride + at;
           hn::Vec<D> results[Vectors];
           SMALTI_UNROLL for (int i = 0; i < Vectors; ++i) {
-            const hn::Vec<D> total = sum.total(i, r.x.conjugate, r.conjugate);
+            const hn::Vec<D> total = sum.total(i, r.conjugate_x, r.conjugate_a);
             results[i] = overwrites ? times(D(), r.alpha, total)
                                     : times_plus(D(), r.alpha, total, times(D(), r.beta, strip.load(y, i)));
           }
@@ -140,13 +142,12 @@ HWY_NOINLINE void multiply_strips(const Rows<T, Column> r, const StripRun run) {
 template <int Width, bool Contiguous, class T, class Column>
 HWY_NOINLINE void multiply_columns(const Rows<T, Column> r, Index col) {
   const Index stride = Contiguous ? 1 : r.x.row_stride;
-  const T* x = item_data<T>(r.x, 0) + (col * r.x.col_stride - r.base * stride);
-  T* y = item_data<T>(r.y, 0) + col * r.y.col_stride;
-  const bool overwrites = equals(r.beta, 0);
+  const T* x = r.x.data + (col * r.x.col_stride - r.base * stride);
+  T* y = r.y.data + col * r.y.col_stride;
   r.template for_each<Width == 1>([&](Index row, Index p, Index end) HWY_ATTR __attribute__((always_inline)) {
     const auto add = [&](T& sum, Index entry, int j) {
-      const T element = conjugate_if(r.x.conjugate, x[r.columns[entry] * stride + j * r.x.col_stride]);
-      sum = multiply_add(conjugate_if(r.conjugate, r.values[entry]), element, sum);
+      const T element = conjugate_if(r.conjugate_x, x[r.columns[entry] * stride + j * r.x.col_stride]);
+      sum = multiply_add(conjugate_if(r.conjugate_a, r.values[entry]), element, sum);
     };
     T sums[Width] = {};
     if (Width == 1 && end - p >= long_row) [[unlikely]] {
@@ -161,7 +162,7 @@ HWY_NOINLINE void multiply_columns(const Rows<T, Column> r, Index col) {
     }
     SMALTI_UNROLL for (int j = 0; j < Width; ++j) {
       T& out = y[row * r.y.row_stride + j * r.y.col_stride];
-      out = HWY_LIKELY(overwrites) ? r.alpha * sums[j] : multiply_add(r.alpha, sums[j], r.beta * out);
+      out = HWY_LIKELY(r.overwrites) ? r.alpha * sums[j] : multiply_add(r.alpha, sums[j], r.beta * out);
     }
   });
 }
@@ -175,12 +176,12 @@ void multiply_some_columns(const Rows<T, Column>& r, Index col) {
 template <class T, class Column>
 void multiply_chunk(const Rows<T, Column>& r) {
   const Index cols = r.y.cols;
-  if (equals(r.alpha, 0)) return scale_rows(r.beta, piece_of<T>(r.y, 0), r.first, r.last);
+  if (equals(r.alpha, 0)) return scale_rows(r.beta, r.y, r.first, r.last);
   const auto multiply = [&]<class D, bool Masked, int Vectors>(const StripRun& run) {
     if constexpr (!Masked) {
       const bool packed = cols * parts<T> == Index{Vectors * hn::MaxLanes(D())} && r.x.row_stride == cols &&
                           r.y.row_stride == cols;
-      if (packed && equals(r.beta, 0)) return multiply_strips<T, Column, D, Masked, Vectors, true>(r, run);
+      if (packed && r.overwrites) return multiply_strips<T, Column, D, Masked, Vectors, true>(r, run);
     }
     multiply_strips<T, Column, D, Masked, Vectors, false>(r, run);
   };
