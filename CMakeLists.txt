@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 4.4)
-project(smalti VERSION 0.1.0 DESCRIPTION "Batched, small and sparse linear algebra for CPUs and GPUs" LANGUAGES CXX)
+project(smalti VERSION 0.1.0 DESCRIPTION "Batched, small and sparse linear algebra for CPUs and GPUs" LANGUAGES NONE)
 
 set(SMALTI_CUDA AUTO CACHE STRING "Build the CUDA back end: AUTO, ON or OFF")
 option(SMALTI_SYCL "Build the SYCL back end" OFF)

@@ -1,6 +1,7 @@
 # The C and Fortran examples, each of which checks its own result. The Python tests run the Python one.
 add_executable(example-c solve.c)
 smalti_configure_languages(example-c)
+set_target_properties(example-c PROPERTIES C_STANDARD 99)  # the oldest that the headers serve
 target_link_libraries(example-c PRIVATE smalti::smalti)
 add_test(NAME example.c COMMAND example-c)
 

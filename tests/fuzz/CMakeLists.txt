@@ -1,10 +1,10 @@
 # A libFuzzer program for each reader. This is a project of its own, for Clang, so that only the readers are built.
 cmake_minimum_required(VERSION 4.4)
-project(smalti_fuzz LANGUAGES CXX)
-find_package(nlohmann_json 3.9 CONFIG REQUIRED)
-find_package(ZLIB REQUIRED)
+project(smalti_fuzz LANGUAGES NONE)
 set(root "${PROJECT_SOURCE_DIR}/../..")
 include("${root}/cmake/Compiler.cmake")
+find_package(nlohmann_json 3.9 CONFIG REQUIRED)
+find_package(ZLIB REQUIRED)
 include("${root}/cmake/Options.cmake")
 
 function(add_fuzzer name)
