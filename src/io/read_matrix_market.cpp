@@ -91,8 +91,9 @@ class Parser {
   /// Takes the next word if it is a number in the usual spelling, which spares a pass to find its end.
   template <class Number>
   bool take_plain(Number& value, Number least, Number most) {
-    const char* const end = rest_.data() + rest_.size();
-    const auto [next, error] = std::from_chars(std::find_if_not(rest_.data(), end, is_blank), end, value);
+    const char* const first = std::to_address(std::ranges::find_if_not(rest_, is_blank));
+    const char* const end = std::to_address(rest_.end());
+    const auto [next, error] = std::from_chars(first, end, value);
     if (error != std::errc() || (next != end && !is_blank(*next)) || value < least || value > most)
       return false;
     rest_ = {next, end};

@@ -8,6 +8,7 @@ add_test(NAME docs.covered COMMAND "${CMAKE_COMMAND}" "-DSAMPLES=${samples}" -P 
 
 add_test_program(docs smalti c_sample.c operations_test.cpp)
 smalti_configure_languages(test-docs)
+set_target_properties(test-docs PROPERTIES C_STANDARD 99)  # the oldest that the headers serve
 target_include_directories(test-docs PRIVATE "${samples}")
 target_compile_definitions(test-docs PRIVATE SMALTI_SAMPLES="${samples}")
 # The manual's own line adds the kernels. Its other CMake, which finds and links the package, is what tests/install does.

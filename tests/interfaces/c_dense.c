@@ -121,7 +121,7 @@ static void test_stacks(int base) {
   FAILS(smalti_stack_plan_create(q, stack, &plan), SMALTI_INVALID_ARGUMENT, "3 or 6");
 
   double *blocks = DOUBLES(9, 1, 2, 2, 4, 0, 0), *norm = DOUBLES(0);
-  const smalti_array offsets = smalti_vector(SMALTI_INT64, PLACED(int64_t, 1 + base), 1, 1), absent = {0};
+  const smalti_array offsets = smalti_vector(SMALTI_INT64, PLACED(int64_t, 1 + base), 1, 1), absent = {};
   SUCCEEDS(smalti_block_norms(q, 4, absent, offsets, base, vector(blocks, 7), vector(norm, 1)));
   HOLDS(norm, 5);
   SUCCEEDS(smalti_block_norms(q, 0, ints(PLACED(int32_t, 3), 1), offsets, base, vector(blocks, 7),
