@@ -16,7 +16,7 @@ endforeach()
 set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)
 
 set(libraries "${SMALTI_ARM_ROOT}/usr/lib/aarch64-linux-gnu")
-set(CMAKE_EXE_LINKER_FLAGS_INIT "-B/usr/aarch64-linux-gnu/lib -L/usr/aarch64-linux-gnu/lib -L${libraries} -Wl,-rpath-link,${libraries}")
+set(CMAKE_EXE_LINKER_FLAGS_INIT "-B/usr/aarch64-linux-gnu/lib -L/usr/aarch64-linux-gnu/lib -L${libraries} -Wl,-rpath-link,${libraries}:${gcc_folder}")
 set(CMAKE_SHARED_LINKER_FLAGS_INIT "${CMAKE_EXE_LINKER_FLAGS_INIT}")
 foreach(language C CXX)
   set(CMAKE_${language}_STANDARD_INCLUDE_DIRECTORIES /usr/aarch64-linux-gnu/include)
