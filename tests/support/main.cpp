@@ -25,7 +25,13 @@ int main(int argc, char** argv) {
   for (const std::string_view argument : std::vector<std::string_view>(argv + 1, argv + argc)) {
     if (argument.starts_with("--device=")) chosen_device() = argument.substr(9);
     if (argument == "--portable") setenv("SMALTI_KERNELS", "portable", 1);
-    if (argument == "--isa=avx2") hwy::DisableTargets(HWY_AVX3);
+    if (argument == "--isa=avx2") {
+      if ((hwy::SupportedTargets() & HWY_AVX3) == 0) {
+        std::cout << "Skipped: without AVX-512, this would repeat the run on the best instruction set\n";
+        return skipped;
+      }
+      hwy::DisableTargets(HWY_AVX3);
+    }
     if (argument == "--isa=baseline") hwy::DisableTargets(HWY_AVX3 | HWY_AVX2 | HWY_NEON);
   }
   const std::string demanded = smalti::detail::environment("SMALTI_DEVICE");
