@@ -53,4 +53,6 @@ endif()
 
 enable_language(CUDA)
 set(SMALTI_HAS_CUDA ON)
+# The folder of the libraries that are opened on demand. The toolkit's own variable follows libcudart, which may be elsewhere.
+cmake_path(GET CUDA_nvrtc_LIBRARY PARENT_PATH SMALTI_CUDA_LIBRARY_DIR)
 message(STATUS "smalti: CUDA ${CUDAToolkit_VERSION} for ${CMAKE_CUDA_ARCHITECTURES}, with ${CMAKE_CUDA_HOST_COMPILER}")

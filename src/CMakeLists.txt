@@ -217,6 +217,6 @@ set_target_properties(smalti PROPERTIES
   EXPORT_PROPERTIES "SMALTI_KERNEL_OPTIONS;SMALTI_KERNEL_LINK_OPTIONS")
 if(SMALTI_HAS_CUDA)
   # Where to look for NVRTC, cuBLAS and cuSOLVER when the loader's own path lacks it.
-  set_property(TARGET smalti APPEND PROPERTY BUILD_RPATH "${CUDAToolkit_LIBRARY_DIR}")
-  set_property(TARGET smalti APPEND PROPERTY INSTALL_RPATH "${CUDAToolkit_LIBRARY_DIR}")
+  set_property(TARGET smalti APPEND PROPERTY BUILD_RPATH "${SMALTI_CUDA_LIBRARY_DIR}")
+  set_property(TARGET smalti APPEND PROPERTY INSTALL_RPATH "${SMALTI_CUDA_LIBRARY_DIR}")
 endif()
