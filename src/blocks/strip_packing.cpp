@@ -81,6 +81,7 @@ struct DescribeEntry {
     const Blocks& blocks = pieces.given.blocks;
     unsigned groups = 0;
     double largest = 0;
+    if (norms != nullptr) norms[e] = {};  // the kernel copies those of absent groups too
     for (Index piece = runs[e]; piece < runs[e + 1]; ++piece) {
       entry_of_piece[piece] = e;
       const double norm = norms != nullptr ? pieces.given.norms[pieces.blocks[piece]] : 0;
